@@ -1,0 +1,4 @@
+package dialect
+
+// Calendar spells the calendar arithmetic in which engines differ.
+type Calendar interface{}

@@ -1,0 +1,102 @@
+package model
+
+import (
+	"github.com/xform/xform/internal/diag"
+)
+
+// Kind is what a node is.
+type Kind string
+
+// The kinds of node.
+const (
+	KindSource     Kind = "source"
+	KindActivity   Kind = "activity"
+	KindEnrichment Kind = "enrichment"
+	KindCustomer   Kind = "customer"
+	KindTable      Kind = "table"
+	KindSubject    Kind = "subject"
+	KindEvent      Kind = "event"
+	KindDataset    Kind = "dataset"
+	KindTest       Kind = "test"
+)
+
+// Node is one definition. Of its last five fields, the one for its Kind is set.
+type Node struct {
+	// Name is in lower case, as is every table that xform creates.
+	Name        string
+	Kind        Kind
+	Description string
+	Tags        []string
+	// Schedule is a five-field cron expression, the project's default included, or "".
+	Schedule string
+	Position diag.Position
+	// Fingerprint covers the SQL's tokens and the settings that decide the
+	// node's rows or columns. A node resyncs when it changes.
+	Fingerprint Fingerprint
+
+	// Parents must run first, for whatever reason; Children is the reverse.
+	Parents, Children []*Node
+	// DependsOn are the parents whose resyncs the node shares.
+	DependsOn []*Node
+	// Reads names the project's tables and views that the node reads: nodes,
+	// streams, and views such as x_enriched and x_current.
+	Reads []string
+	// ExternalReads are the other tables that its SQL names, as written.
+	ExternalReads []string
+	// VisibleActivities limits, for each stream that the node both reads and
+	// feeds (itself or through its descendants), whose rows it may see.
+	VisibleActivities map[string][]*Node
+
+	Source         *Source
+	Transformation *Transformation
+	Subject        *Subject
+	Dataset        *Dataset
+	Test           *Test
+}
+
+// Fingerprint is two digests, kept apart so that a resync can name its cause.
+type Fingerprint struct{ SQL, Settings string }
+
+// Query is a user's SELECT, after vars and without a closing semicolon.
+type Query struct {
+	diag.Snippet
+	// Columns names its result as far as the text tells; MoreColumns says that it has others.
+	Columns     []string
+	MoreColumns bool
+}
+
+// OnInvalid is what happens to a record that cannot be used.
+type OnInvalid string
+
+// The treatments of invalid records.
+const (
+	Fail OnInvalid = "fail"
+	Park OnInvalid = "park"
+)
+
+// AnomalyAction is what follows an anomaly.
+type AnomalyAction string
+
+// The actions on an anomaly.
+const (
+	AnomalyWarn  AnomalyAction = "warn"
+	AnomalyPause AnomalyAction = "pause"
+)
+
+// Anomaly holds the settings of a node's anomaly check.
+type Anomaly struct {
+	Action    AnomalyAction
+	Threshold float64
+	MinRows   int64
+}
+
+// Anomaly returns the node's anomaly check, or nil if it has none.
+func (n *Node) Anomaly() *Anomaly {
+	switch {
+	case n.Source != nil:
+		return n.Source.Anomaly
+	case n.Transformation != nil:
+		return n.Transformation.Anomaly
+	}
+	return nil
+}

@@ -1,0 +1,4 @@
+package model
+
+// Subject is a subject or an event table, filled by mappings.
+type Subject struct{}

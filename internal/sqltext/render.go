@@ -1,0 +1,104 @@
+package sqltext
+
+import (
+	"bytes"
+
+	"github.com/xform/xform/internal/diag"
+)
+
+// Rendered is SQL as an engine receives it.
+type Rendered struct {
+	Text string
+	// Variables says where in Text each variable was spelled, in order.
+	Variables []VarSpan
+	users     []userSpan
+}
+
+// VarSpan is the place of one variable in rendered text.
+type VarSpan struct {
+	Var        Var
+	Start, End int
+}
+
+type userSpan struct {
+	snippet *diag.Snippet
+	start   int
+}
+
+// Render writes the SQL out, with each variable as spell gives it.
+func (s SQL) Render(spell func(Var) string) Rendered {
+	r := renderer{spell: spell}
+	r.write(s, nil)
+	r.result.Text = string(r.text)
+	return r.result
+}
+
+// String writes the SQL out, with each variable as :name.
+func (s SQL) String() string {
+	return s.Render(func(v Var) string { return ":" + v.Name }).Text
+}
+
+// Locate returns the place in a user's file of a byte offset in Text, if the
+// offset lies in the user's own SQL.
+func (r Rendered) Locate(offset int) (diag.Position, bool) {
+	for _, span := range r.users {
+		if offset >= span.start && offset <= span.start+len(span.snippet.Text) {
+			return span.snippet.PositionAt(offset - span.start), true
+		}
+	}
+	return diag.Position{}, false
+}
+
+// Origin returns where the first piece of a user's SQL starts, if there is one.
+func (r Rendered) Origin() (diag.Position, bool) {
+	if len(r.users) == 0 {
+		return diag.Position{}, false
+	}
+	return r.users[0].snippet.Start, true
+}
+
+type renderer struct {
+	spell  func(Var) string
+	text   []byte
+	result Rendered
+	// lineStart is where the current generated line begins in text.
+	lineStart int
+}
+
+func (r *renderer) write(s SQL, indent []byte) {
+	start := len(r.text)
+	switch {
+	case s.user != nil:
+		r.result.users = append(r.result.users, userSpan{s.user, start})
+		r.text = append(r.text, s.user.Text...)
+	case s.variable != nil:
+		r.text = append(r.text, r.spell(*s.variable)...)
+		r.result.Variables = append(r.result.Variables, VarSpan{*s.variable, start, len(r.text)})
+	case s.children != nil:
+		line := r.text[r.lineStart:]
+		indent = bytes.Repeat([]byte{' '}, len(line)-len(bytes.TrimLeft(line, " ")))
+		for _, child := range s.children {
+			r.write(child, indent)
+		}
+	case s.verbatim != "":
+		r.text = append(r.text, s.verbatim...)
+	default:
+		r.writeSyntax(s.syntax, indent)
+	}
+}
+
+func (r *renderer) writeSyntax(syntax string, indent []byte) {
+	for i := range len(syntax) {
+		if syntax[i] != '\n' {
+			r.text = append(r.text, syntax[i])
+			continue
+		}
+		if len(bytes.TrimLeft(r.text[r.lineStart:], " ")) == 0 {
+			r.text = r.text[:r.lineStart]
+		} else {
+			r.text = append(r.text, '\n')
+			r.lineStart = len(r.text)
+		}
+		r.text = append(r.text, indent...)
+	}
+}
