@@ -1,0 +1,50 @@
+package records
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/xform/xform/internal/diag"
+)
+
+// Problem is a reason why a record, or a whole file, cannot be read.
+type Problem struct {
+	File string
+	// Line is the line of a text file, or the row of a sheet or a Parquet file. It is 0 for the whole file.
+	Line int
+	// Record is the index of the record in its Batch, when it is one of Batch.Problems.
+	Record int
+	// Column is the declared name of the column, or empty when the whole record is at fault.
+	Column string
+	// Value is the cell as written.
+	Value string
+	// Cause follows the value in a sentence, or stands alone when there is no column.
+	Cause string
+	// Hint names the setting that settles it, if one does.
+	Hint string
+}
+
+// Reason says what is wrong, without the place or the hint.
+func (p *Problem) Reason() string {
+	if p.Column == "" {
+		return p.Cause
+	}
+	return fmt.Sprintf("column %s: %s %s", p.Column, quoted(p.Value), p.Cause)
+}
+
+// Diagnostic returns the problem in the form that is printed.
+func (p *Problem) Diagnostic() *diag.Diagnostic {
+	return &diag.Diagnostic{Position: diag.Position{File: p.File, Line: p.Line}, Message: p.Reason(), Hint: p.Hint}
+}
+
+func (p *Problem) Error() string { return p.Diagnostic().Error() }
+
+// quoted shows a user's text in a message: escaped, and cut if it is long.
+func quoted(text string) string {
+	const longest = 80
+	if len(text) > longest {
+		return strconv.Quote(strings.ToValidUTF8(text[:longest], "")) + "…"
+	}
+	return strconv.Quote(text)
+}
