@@ -21,6 +21,9 @@ type Dialect interface {
 	Statements
 }
 
+// MostColumns is xform's own limit, which holds where an engine has no lower one.
+const MostColumns = 1500
+
 // Limits are the engine's own limits.
 type Limits struct {
 	// IdentifierBytes is the longest name, or 0 for no limit.

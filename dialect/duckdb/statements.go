@@ -1,0 +1,51 @@
+package duckdb
+
+import (
+	"github.com/xform/xform/internal/dialect"
+	"github.com/xform/xform/internal/dialect/common"
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+)
+
+func (spelling) WorkTable(_, name string) sqltext.Table { return sqltext.Table{Name: name} }
+
+func (spelling) CreateWorkTable(table sqltext.Table, query sqltext.SQL) []sqltext.SQL {
+	return []sqltext.SQL{sqltext.Expr("create or replace temp table {1} as\n{2}", table, query)}
+}
+
+func (spelling) DropWorkTables(tables []sqltext.Table) []sqltext.SQL {
+	drops := make([]sqltext.SQL, len(tables))
+	for i, table := range tables {
+		drops[i] = sqltext.Expr("drop table if exists temp.main.{1}", table)
+	}
+	return drops
+}
+
+func (s spelling) CreateTable(table dialect.TableDefinition) []sqltext.SQL {
+	return []sqltext.SQL{common.CreateTable(s, table)}
+}
+
+// FinishTable adds no index: scans skip by each block's range of values, and
+// an index would slow every write and forbid changing columns.
+func (spelling) FinishTable(dialect.TableDefinition) []sqltext.SQL { return nil }
+
+func (s spelling) Retype(table sqltext.Table, column string, from, to sqltype.Type) []sqltext.SQL {
+	return common.Retype(s, table, column, from, to)
+}
+
+func (spelling) ReplaceView(view sqltext.Table, query sqltext.SQL) []sqltext.SQL {
+	return []sqltext.SQL{sqltext.Expr("create or replace view {1} as\n{2}", view, query)}
+}
+
+func (spelling) RelationExists(table sqltext.Table) sqltext.SQL {
+	return sqltext.New(`
+		exists (
+			select 1 from information_schema.tables
+			where table_catalog = current_database() and lower(table_schema) = lower({schema}) and lower(table_name) = lower({name})
+		)`, sqltext.Holes{"schema": sqltext.Text(table.Schema), "name": sqltext.Text(table.Name)})
+}
+
+func (s spelling) Apply(change plan.Apply) []sqltext.SQL {
+	return common.Apply(s, change, common.Match(s, change))
+}
