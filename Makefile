@@ -1,0 +1,48 @@
+PREFIX ?= $(HOME)/.local
+XFORM := bin/xform
+
+.PHONY: build run test lint install dist bench example-data clean
+
+build: ## Build bin/xform
+	go build -o $(XFORM) ./cmd/xform
+
+run: build ## Run the example in transformations/ on embedded DuckDB
+	$(XFORM) run
+	@echo
+	@echo "One customer's activities, with the visits from before they signed in:"
+	@$(XFORM) query "select ts, activity, activity_occurrence as nth, revenue_impact, feature_json \
+		from activity_stream where customer = 'customer03@example.com' order by ts limit 12"
+	@echo
+	@echo "Revenue by the channel of each person's first visit:"
+	@$(XFORM) query "select * from channel_funnel order by revenue desc"
+
+test: ## Run every test, on DuckDB and on a throw-away PostgreSQL
+	go test -timeout 30m ./...
+
+lint: ## Lint the code and the tests
+	go vet ./...
+	golangci-lint run ./...
+
+install: build ## Install the binary in PREFIX/bin
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(XFORM) "$(DESTDIR)$(PREFIX)/bin/xform"
+
+dist: ## Write an archive and its checksum to dist/
+	rm -rf dist
+	mkdir -p dist/xform/completions
+	go build -trimpath -ldflags '-s -w' -o dist/xform/xform ./cmd/xform
+	cp LICENSE README.md dist/xform/
+	cp -R docs dist/xform/
+	for shell in bash zsh fish; do dist/xform/xform completion $$shell > dist/xform/completions/xform.$$shell || exit; done
+	cd dist && name="xform_$$(xform/xform version | cut -d' ' -f2 | tr -d '()')_$$(go env GOOS)_$$(go env GOARCH)" && \
+		mv xform "$$name" && tar -czf "$$name.tar.gz" "$$name" && rm -r "$$name" && \
+		shasum -a 256 "$$name.tar.gz" > "$$name.tar.gz.sha256"
+
+bench: ## Time the benchmark workload beside its baseline; ARGS are passed on
+	go run ./internal/bench $(ARGS)
+
+example-data: ## Generate the example shop's files again
+	go run ./internal/exampledata transformations/shop/data
+
+clean: ## Remove what the other targets wrote
+	rm -rf bin dist target warehouse.duckdb warehouse.duckdb.*

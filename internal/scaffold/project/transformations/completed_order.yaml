@@ -1,0 +1,8 @@
+# Each run reads only the rows from the last loaded time on. Changing the SQL
+# rebuilds this activity's rows, and no others.
+kind: activity
+description: A customer paid for an order.
+sql: |
+  select order_id as activity_id, ordered_at as ts, email as customer,
+         total as revenue_impact, coupon as feature_coupon
+  from orders

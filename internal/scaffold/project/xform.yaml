@@ -1,0 +1,7 @@
+version: 1
+name: shop
+default_target: dev
+targets:
+  dev: {type: duckdb, path: warehouse.duckdb}
+  # Used by `xform run -t prod`. Only the chosen target reads the environment.
+  prod: {type: postgres, url: "${DATABASE_URL}", schema: analytics}

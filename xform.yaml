@@ -1,0 +1,7 @@
+# The example project. `make run` builds it on embedded DuckDB.
+version: 1
+name: example
+default_target: dev
+targets:
+  dev: {type: duckdb, path: warehouse.duckdb}
+  postgres: {type: postgres, url: "${DATABASE_URL}", schema: example}
