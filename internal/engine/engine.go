@@ -87,3 +87,17 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// ByteOffset returns where the nth character of a text starts, counting from 1.
+// It is -1 if n is 0, and the text's length if n lies past the end.
+func ByteOffset(text string, n int) int {
+	if n <= 0 {
+		return -1
+	}
+	for offset := range text {
+		if n--; n == 0 {
+			return offset
+		}
+	}
+	return len(text)
+}
