@@ -1,13 +1,99 @@
 package duckdb
 
-import "github.com/xform/xform/internal/dialect"
+import (
+	"database/sql"
+	"slices"
+	"strconv"
+	"sync"
 
-var errNoReader = &dialect.SyntaxError{Message: "this dialect cannot read SQL yet"}
+	_ "github.com/duckdb/duckdb-go/v2" // The embedded engine is also the parser.
 
-func (spelling) ReadQuery(string) (dialect.Query, error) { return dialect.Query{}, errNoReader }
+	"github.com/xform/xform/internal/dialect"
+	"github.com/xform/xform/internal/sqlscan"
+)
 
-func (spelling) ReadExpression(string) (dialect.Expression, error) {
-	return dialect.Expression{}, errNoReader
+// ReadQuery implements dialect.Reader.
+func (spelling) ReadQuery(sql string) (dialect.Query, error) {
+	root, end, err := parseSelect(sql)
+	if err != nil {
+		return dialect.Query{}, err
+	}
+	query := dialect.Query{End: end}
+	query.Columns, query.MoreColumns = resultColumns(root)
+	query.Tables, err = tablesRead(root)
+	return query, err
 }
 
-func (spelling) SplitStatements(string) ([]string, error) { return nil, errNoReader }
+// ReadExpression implements dialect.Reader.
+func (spelling) ReadExpression(sql string) (dialect.Expression, error) {
+	return sqlscan.Expression(sql, func(query string) (dialect.Expression, error) {
+		root, _, err := parseSelect(query)
+		if err != nil {
+			return dialect.Expression{}, err
+		}
+		var expression dialect.Expression
+		for _, item := range root.Nodes("select_list") {
+			expression.Columns = sqlscan.InOrder(columnsNamed(item, nil))
+			expression.IsColumn = item.Text("class") == "COLUMN_REF" && len(expression.Columns) == 1
+		}
+		expression.Tables, err = tablesRead(root)
+		return expression, err
+	})
+}
+
+// SplitStatements implements dialect.Reader.
+func (spelling) SplitStatements(script string) ([]string, error) { return sqlscan.Split(script) }
+
+// serializer asks an empty in-memory database, which never runs the SQL, for its tree.
+var serializer = sync.OnceValues(func() (*sql.Stmt, error) {
+	db, err := sql.Open("duckdb", "?threads=1&autoinstall_known_extensions=false&autoload_known_extensions=false")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxIdleConns(8)
+	return db.Prepare("select cast(json_serialize_sql(cast($1 as varchar), skip_null := true, skip_empty := true) as varchar)")
+})
+
+func serialize(statement string) (sqlscan.Tree, error) {
+	var text string
+	prepared, err := serializer()
+	if err == nil {
+		err = prepared.QueryRow(statement).Scan(&text)
+	}
+	if err != nil {
+		return nil, sqlscan.Refuse(0, "DuckDB cannot read the SQL: "+err.Error())
+	}
+	return sqlscan.ParseTree(text)
+}
+
+// parseSelect returns the root of the only statement, and where that ends.
+func parseSelect(sql string) (sqlscan.Tree, int, error) {
+	tokens, end, err := sqlscan.OneStatement(sql)
+	if err != nil {
+		return nil, 0, err
+	}
+	tree, err := serialize(sql[:end])
+	if err != nil {
+		return nil, 0, err
+	}
+	if tree.Text("error_type") == "parser" {
+		offset, _ := strconv.Atoi(tree.Text("position"))
+		return nil, 0, sqlscan.Refuse(min(offset, end), tree.Text("error_message"))
+	}
+	statements := tree.Nodes("statements")
+	if len(statements) != 1 {
+		return nil, 0, explainUnserializable(tokens)
+	}
+	return statements[0].Node("node"), end, nil
+}
+
+// explainUnserializable names the cause when valid SQL is not one SELECT to DuckDB.
+func explainUnserializable(tokens []sqlscan.Token) error {
+	verb := sqlscan.Verb(tokens)
+	pivot := slices.IndexFunc(tokens, func(t sqlscan.Token) bool { return t.Is("pivot", "pivot_wider") })
+	if pivot == 0 || pivot > 0 && verb.Is("select", "from", "with", "(") {
+		return sqlscan.Refuse(tokens[pivot].Offset,
+			"the columns of this PIVOT would depend on the data: list its values, as in ON year IN (2023, 2024)")
+	}
+	return sqlscan.NotSelect(verb.Offset, verb.Text)
+}

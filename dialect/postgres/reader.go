@@ -1,13 +1,190 @@
 package postgres
 
-import "github.com/xform/xform/internal/dialect"
+import (
+	"slices"
+	"strings"
 
-var errNoReader = &dialect.SyntaxError{Message: "this dialect cannot read SQL yet"}
+	pgquery "github.com/pganalyze/pg_query_go/v6"
 
-func (spelling) ReadQuery(string) (dialect.Query, error) { return dialect.Query{}, errNoReader }
+	"github.com/xform/xform/internal/dialect"
+	"github.com/xform/xform/internal/sqlscan"
+)
 
-func (spelling) ReadExpression(string) (dialect.Expression, error) {
-	return dialect.Expression{}, errNoReader
+// ReadQuery implements dialect.Reader.
+func (spelling) ReadQuery(sql string) (dialect.Query, error) {
+	parsed, err := parseSelect(sql)
+	if err != nil {
+		return dialect.Query{}, err
+	}
+	query := dialect.Query{End: parsed.end, Tables: sqlscan.InOrder(parsed.tables)}
+	query.Columns, query.MoreColumns = resultColumns(parsed.root)
+	return query, nil
 }
 
-func (spelling) SplitStatements(string) ([]string, error) { return nil, errNoReader }
+// ReadExpression implements dialect.Reader.
+func (spelling) ReadExpression(sql string) (dialect.Expression, error) {
+	return sqlscan.Expression(sql, func(query string) (dialect.Expression, error) {
+		parsed, err := parseSelect(query)
+		if err != nil {
+			return dialect.Expression{}, err
+		}
+		expression := dialect.Expression{Tables: sqlscan.InOrder(parsed.tables)}
+		for _, item := range parsed.root.Nodes("targetList") {
+			value := item.Node("ResTarget", "val")
+			expression.Columns = sqlscan.InOrder(columnsNamed(value))
+			expression.IsColumn = value.Node("ColumnRef") != nil && len(expression.Columns) == 1
+		}
+		return expression, nil
+	})
+}
+
+// SplitStatements implements dialect.Reader.
+func (spelling) SplitStatements(script string) ([]string, error) { return sqlscan.Split(script) }
+
+// parsedSelect is one read-only SELECT.
+type parsedSelect struct {
+	tokens []sqlscan.Token
+	end    int
+	root   sqlscan.Tree
+	tables []dialect.Reference
+}
+
+func parseSelect(sql string) (*parsedSelect, error) {
+	tokens, end, err := sqlscan.OneStatement(sql)
+	if err != nil {
+		return nil, err
+	}
+	text, err := pgquery.ParseToJSON(sql[:end])
+	if err != nil {
+		if at, found := questionMark(tokens); found {
+			return nil, sqlscan.Parameter(at)
+		}
+		return nil, sqlscan.ParserError(sql, err)
+	}
+	tree, err := sqlscan.ParseTree(text)
+	if err != nil {
+		return nil, err
+	}
+	statements := tree.Nodes("stmts")
+	if len(statements) != 1 || statements[0].Node("stmt", "SelectStmt") == nil {
+		verb := sqlscan.Verb(tokens)
+		return nil, sqlscan.NotSelect(verb.Offset, verb.Text)
+	}
+	parsed := &parsedSelect{tokens: tokens, end: end, root: statements[0].Node("stmt", "SelectStmt")}
+	return parsed, parsed.visit(parsed.root, nil)
+}
+
+// questionMark finds a ? that stands where a value would. After a value it is JSON's operator.
+func questionMark(tokens []sqlscan.Token) (offset int, found bool) {
+	for i, token := range tokens[1:] {
+		followsOperator := strings.ContainsAny(tokens[i].Text[:min(1, len(tokens[i].Text))], "=<>+-*/|(,") ||
+			tokens[i].Is("select", "where", "and", "or", "like", "between", "limit", "offset", "when", "then", "else")
+		if token.Is("?") && followsOperator || token.Is("=?", "<?", ">?", "<=?", ">=?", "<>?", "!=?") {
+			return token.End() - 1, true
+		}
+	}
+	return 0, false
+}
+
+// writingFunctions are the built-in functions by which a SELECT changes the database or its session.
+var writingFunctions = []string{"nextval", "setval", "set_config", "lo_import", "lo_export", "lo_create", "lo_unlink"}
+
+// visit collects the tables below a node, and stops at the first part that is not read-only.
+func (p *parsedSelect) visit(node sqlscan.Tree, ctes *sqlscan.Scope) error {
+	if err := p.checkReadOnly(node); err != nil {
+		return err
+	}
+	if table := node.Node("RangeVar"); table != nil && (table.Text("schemaname") != "" || !ctes.Binds(table.Text("relname"))) {
+		p.tables = append(p.tables, sqlscan.Named([]string{table.Text("schemaname"), table.Text("relname")}, table.Offset("location")))
+	}
+	with := node.Node("withClause")
+	if with.Flag("recursive") {
+		for _, cte := range with.Nodes("ctes") {
+			ctes = ctes.With(cte.Node("CommonTableExpr").Text("ctename"))
+		}
+	}
+	for _, cte := range with.Nodes("ctes") {
+		if err := p.visit(cte, ctes); err != nil {
+			return err
+		}
+		ctes = ctes.With(cte.Node("CommonTableExpr").Text("ctename"))
+	}
+	for _, child := range node.Children("withClause") {
+		if err := p.visit(child, ctes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parsedSelect) checkReadOnly(node sqlscan.Tree) error {
+	cte := node.Node("CommonTableExpr")
+	for kind := range cte.Node("ctequery") {
+		if kind != "SelectStmt" {
+			return sqlscan.NotSelect(cte.Offset("location"), strings.TrimSuffix(kind, "Stmt"))
+		}
+	}
+	call := node.Node("FuncCall")
+	switch function := sqlscan.Named(dottedName(call, "funcname"), 0).Name; {
+	case node.Node("intoClause") != nil:
+		return sqlscan.NotSelect(node.Node("intoClause", "rel").Offset("location"), "select into")
+	case node.Node("LockingClause") != nil:
+		return sqlscan.NotSelect(p.lockingOffset(), "for update or for share")
+	case node.Node("ParamRef") != nil:
+		return sqlscan.Parameter(node.Node("ParamRef").Offset("location"))
+	case slices.Contains(writingFunctions, function):
+		return sqlscan.NotSelect(call.Offset("location"), function+"()")
+	}
+	return nil
+}
+
+// lockingOffset finds a locking clause, whose place the tree does not keep.
+func (p *parsedSelect) lockingOffset() int {
+	for i, token := range p.tokens[1:] {
+		if p.tokens[i].Is("for") && token.Is("update", "share", "no", "key") {
+			return p.tokens[i].Offset
+		}
+	}
+	return 0
+}
+
+// dottedName returns the parts of a name, with "" for a star.
+func dottedName(node sqlscan.Tree, field string) []string {
+	var path []string
+	for _, part := range node.Nodes(field) {
+		path = append(path, part.Node("String").Text("sval"))
+	}
+	return path
+}
+
+// resultColumns names a query's columns, and says whether it has others.
+func resultColumns(query sqlscan.Tree) (names []string, more bool) {
+	for query.Node("larg") != nil {
+		query = query.Node("larg")
+	}
+	for _, item := range query.Nodes("targetList") {
+		name := item.Node("ResTarget").Text("name")
+		if name == "" {
+			name = sqlscan.Named(dottedName(item.Node("ResTarget", "val", "ColumnRef"), "fields"), 0).Name
+		}
+		if name == "" {
+			more = true
+			continue
+		}
+		names = append(names, name)
+	}
+	return names, more || len(names) == 0
+}
+
+// columnsNamed lists the columns of an expression outside its subqueries.
+func columnsNamed(node sqlscan.Tree) []dialect.Reference {
+	var columns []dialect.Reference
+	reference := node.Node("ColumnRef")
+	if column := sqlscan.Named(dottedName(reference, "fields"), reference.Offset("location")); column.Name != "" {
+		columns = append(columns, column)
+	}
+	for _, child := range node.Children("subselect") {
+		columns = append(columns, columnsNamed(child)...)
+	}
+	return columns
+}
