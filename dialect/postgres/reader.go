@@ -77,8 +77,8 @@ func parseSelect(sql string) (*parsedSelect, error) {
 // questionMark finds a ? that stands where a value would. After a value it is JSON's operator.
 func questionMark(tokens []sqlscan.Token) (offset int, found bool) {
 	for i, token := range tokens[1:] {
-		followsOperator := strings.ContainsAny(tokens[i].Text[:min(1, len(tokens[i].Text))], "=<>+-*/|(,") ||
-			tokens[i].Is("select", "where", "and", "or", "like", "between", "limit", "offset", "when", "then", "else")
+		followsOperator := tokens[i].IsOperator() ||
+			tokens[i].Is("(", ",", "select", "where", "and", "or", "like", "between", "limit", "offset", "when", "then", "else")
 		if token.Is("?") && followsOperator || token.Is("=?", "<?", ">?", "<=?", ">=?", "<>?", "!=?") {
 			return token.End() - 1, true
 		}

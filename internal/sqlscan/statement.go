@@ -2,6 +2,7 @@ package sqlscan
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -56,7 +57,37 @@ func OneStatement(sql string) (tokens []Token, end int, err error) {
 	if len(tokens) == 0 {
 		return nil, 0, Refuse(0, "the SQL is empty, but must be a SELECT")
 	}
-	return tokens, end, nil
+	return tokens, end, checkNesting(tokens)
+}
+
+// maxNesting bounds the depth of a parser's tree, which C code walks on a stack that can overflow.
+const maxNesting = 4000
+
+// checkNesting counts, for each open bracket, the links of its chain of queries
+// and of its current chain of operators: each link is a level of the tree.
+func checkNesting(tokens []Token) error {
+	type level struct{ outside, queries, operators int }
+	var levels []level
+	var current level
+	for _, token := range tokens {
+		switch {
+		case token.Is("(", "[", "{"):
+			levels = append(levels, current)
+			current = level{outside: current.outside + current.queries + current.operators + 1}
+		case token.Is(")", "]", "}") && len(levels) > 0:
+			current, levels = levels[len(levels)-1], levels[:len(levels)-1]
+		case token.Is("union", "except", "intersect", "join"):
+			current.queries++
+		case token.Is(",", "and", "or", "when"):
+			current.operators = 0
+		case token.IsOperator(), token.Is("is", "isnull", "notnull", "collate", "at"):
+			current.operators++
+		}
+		if current.outside+current.queries+current.operators > maxNesting {
+			return Refuse(token.Offset, fmt.Sprintf("the SQL nests or chains more than %d levels deep", maxNesting))
+		}
+	}
+	return nil
 }
 
 // NotSelect refuses a statement, or a part of one, that starts with a keyword.

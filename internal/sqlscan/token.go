@@ -35,6 +35,9 @@ func (t Token) Is(words ...string) bool {
 	return false
 }
 
+// IsOperator reports whether the token is an operator written with signs.
+func (t Token) IsOperator() bool { return strings.Trim(t.Text, "+-*/<>=~!@#%^&|?:`") == "" }
+
 // Tokens cuts SQL into its tokens, without comments. It uses PostgreSQL's
 // scanner, whose strings, names and comments the other engines share.
 func Tokens(sql string) ([]Token, error) {
