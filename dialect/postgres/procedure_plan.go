@@ -1,0 +1,73 @@
+package postgres
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/sqltext"
+)
+
+// A stored plan is a chain of parts, one function for each section, because
+// PL/pgSQL compiles a function in a time that grows with the square of its
+// variables. Each part takes and returns a JSON object, shared, which holds the
+// variables that outlive a section and, under "next", the part that follows.
+
+// The two plans of a deployment.
+const (
+	runPlan       = "run"
+	reconcilePlan = "reconcile"
+)
+
+func partName(planName string, index int) string { return fmt.Sprintf("_xf_%s_%d", planName, index+1) }
+
+func (in installer) planParts(planName string, p plan.Plan) []routine {
+	names := newVariableNames()
+	writers := make([]*sectionWriter, len(p.Sections))
+	lastUse := map[sqltext.Var]int{}
+	for i, section := range p.Sections {
+		writers[i] = &sectionWriter{stateSchema: in.StateSchema, names: names, assigned: map[sqltext.Var]bool{}}
+		writers[i].block(section.Body)
+		for _, v := range writers[i].used {
+			lastUse[v] = i
+		}
+	}
+	known := map[sqltext.Var]bool{}
+	for _, v := range callerVariables {
+		known[v], lastUse[v] = true, len(writers)
+	}
+	parts := make([]routine, len(writers))
+	for i, w := range writers {
+		next := partName(planName, i+1)
+		if i == len(writers)-1 {
+			next = finishRoutine
+		}
+		declarations := w.declarations(known)
+		keys, values := []string{"'next'"}, []string{quote(next)}
+		for _, v := range w.used {
+			if w.assigned[v] && lastUse[v] > i {
+				known[v] = true
+				keys, values = append(keys, quote(names.key(v))), append(values, names.local(v)+"::text")
+			}
+		}
+		parts[i] = part(partName(planName, i), fmt.Sprintf(
+			"-- %s\ndeclare\n%sbegin\n%s  return shared || jsonb_object(array[%s], array[%s]);\nend",
+			strings.Join(strings.Fields(p.Sections[i].Title), " "), declarations, w.text.String(),
+			strings.Join(keys, ", "), strings.Join(values, ", ")))
+	}
+	return parts
+}
+
+// declarations starts each variable that is already known at its shared value.
+func (w *sectionWriter) declarations(known map[sqltext.Var]bool) string {
+	var text strings.Builder
+	text.WriteString("  place text := '';\n  lines text;\n  detail text;\n")
+	for _, v := range w.used {
+		fmt.Fprintf(&text, "  %s %s", w.names.local(v), spelling{}.Type(v.Type))
+		if known[v] {
+			text.WriteString(" := shared ->> " + quote(w.names.key(v)))
+		}
+		text.WriteString(";\n")
+	}
+	return text.String()
+}
