@@ -108,3 +108,14 @@ func (c Columns) Names() []string {
 	}
 	return names
 }
+
+// Pick returns the columns of some names, in the order of the names.
+func (c Columns) Pick(names []string) Columns {
+	var picked Columns
+	for _, name := range names {
+		if column, found := c.Find(name); found {
+			picked = append(picked, column)
+		}
+	}
+	return picked
+}

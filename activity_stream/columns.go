@@ -1,0 +1,44 @@
+// Package activitystream defines the columns of an activity stream, and its SQL
+// for identity, occurrences and temporal joins.
+//
+// Only ColumnNames is meant for other programs. The rest takes or returns
+// xform's internal types, and may change.
+package activitystream
+
+import "github.com/xform/xform/internal/sqltype"
+
+// Columns returns the columns of a stream's table.
+//
+// Beside _transformation, two columns keep what undoing needs. _identity is the
+// row's Role. _aliased_from is the customer that the row had before aliases,
+// and is NULL unless an alias changed it. Together they give the row's own
+// customer (see OwnCustomer) without storing every customer twice.
+func Columns() sqltype.Columns {
+	return sqltype.Columns{
+		{Name: "activity_id", Type: sqltype.Text},
+		{Name: "ts", Type: sqltype.Timestamp},
+		{Name: "customer", Type: sqltype.Text},
+		{Name: "anonymous_customer_id", Type: sqltype.Text},
+		{Name: "activity", Type: sqltype.Text},
+		{Name: "feature_json", Type: sqltype.JSON},
+		{Name: "revenue_impact", Type: sqltype.Decimal(18, 6)},
+		{Name: "link", Type: sqltype.Text},
+		{Name: "activity_occurrence", Type: sqltype.Integer},
+		{Name: "activity_repeated_at", Type: sqltype.Timestamp},
+		{Name: "_transformation", Type: sqltype.Text},
+		{Name: "_identity", Type: sqltype.Text},
+		{Name: "_aliased_from", Type: sqltype.Text},
+	}
+}
+
+// ColumnNames returns the names of a stream's columns, in the table's order.
+// Those that start with an underscore are bookkeeping.
+func ColumnNames() []string { return Columns().Names() }
+
+// The values of _identity: the part that a row plays in identity resolution.
+//
+//	own        it has its own customer, and teaches nothing
+//	link       it has its own customer, and teaches it to its anonymous id
+//	alias      it says that customer anonymous_customer_id is now its own customer
+//	open       it has no customer of its own, and takes one from links if any
+//	anonymous  it has no customer of its own, and takes none
