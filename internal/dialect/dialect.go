@@ -77,6 +77,8 @@ type Statements interface {
 	CreateWorkTable(table sqltext.Table, query sqltext.SQL) []sqltext.SQL
 	// DropWorkTables drops those of the work tables that exist.
 	DropWorkTables(tables []sqltext.Table) []sqltext.SQL
+	// CreateSchema creates a schema, and needs no right if it exists.
+	CreateSchema(name string) []sqltext.SQL
 	CreateTable(table TableDefinition) []sqltext.SQL
 	// FinishTable adds the indexes and statistics of a new table after its first rows.
 	FinishTable(table TableDefinition) []sqltext.SQL

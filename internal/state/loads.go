@@ -1,4 +1,12 @@
 package state
 
+import "github.com/xform/xform/internal/ledger"
+
 // loadTables lists the tables of the load ledger.
-func (s Store) loadTables() []Table { return nil }
+func (s Store) loadTables() []Table {
+	var tables []Table
+	for _, definition := range (ledger.Ledger{StateSchema: s.Schema}).Definitions() {
+		tables = append(tables, Table{TableDefinition: definition})
+	}
+	return tables
+}

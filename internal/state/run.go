@@ -1,6 +1,11 @@
 package state
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
@@ -33,8 +38,20 @@ var (
 	lastUnfinished = sqltext.Var{Name: "last_run_unfinished", Type: sqltype.Boolean}
 )
 
+// Definition digests what a project builds, and in which order.
+func Definition(project *model.Project) string {
+	digest := sha256.New()
+	_, _ = fmt.Fprintln(digest, project.IdentityWindow)
+	for _, node := range project.Nodes {
+		if node.Kind != model.KindTest {
+			_, _ = fmt.Fprintln(digest, node.Name, node.Fingerprint.SQL, node.Fingerprint.Settings)
+		}
+	}
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
 // OpenRun numbers the run and records its start, unless plan.RunID is set.
-func (s Store) OpenRun(command Command) plan.Block {
+func (s Store) OpenRun(command Command, project *model.Project) plan.Block {
 	runs := s.Runs()
 	return plan.Block{plan.Unless(plan.Is(plan.RunID),
 		plan.Set{Vars: []sqltext.Var{plan.RunID, lastUnfinished}, Query: sqltext.New(`
@@ -50,6 +67,7 @@ func (s Store) OpenRun(command Command) plan.Block {
 			s.Add(runs, Row{
 				"run_id": plan.RunID, "command": sqltext.Text(string(command)), "caller": plan.Caller,
 				"status": sqltext.Text(string(RunRunning)), "clock": plan.Now, "started_at": runTime,
+				"definition": sqltext.Text(Definition(project)),
 			}),
 		}},
 	)}

@@ -67,6 +67,8 @@ func (s Store) Runs() Table {
 		{Name: "command", Type: sqltype.Text},
 		{Name: "caller", Type: sqltype.Text},
 		{Name: "status", Type: sqltype.Text},
+		// The digest of the project that ran, from Definition.
+		{Name: "definition", Type: sqltype.Text},
 		{Name: "clock", Type: sqltype.Timestamp},
 		{Name: "started_at", Type: sqltype.Timestamp},
 		{Name: "finished_at", Type: sqltype.Timestamp},
