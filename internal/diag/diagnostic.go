@@ -1,6 +1,11 @@
 package diag
 
-import "strings"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Severity says whether a diagnostic stops the command.
 type Severity int
@@ -17,6 +22,12 @@ type Diagnostic struct {
 	Position Position
 	Message  string
 	Hint     string
+}
+
+// WithHint says how to mend the mistake, and returns the diagnostic.
+func (d *Diagnostic) WithHint(format string, args ...any) *Diagnostic {
+	d.Hint = fmt.Sprintf(format, args...)
+	return d
 }
 
 func (d *Diagnostic) Error() string {
@@ -39,4 +50,28 @@ func (l List) Error() string {
 		lines[i] = d.Error()
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Errorf adds a mistake, and returns it for a hint.
+func (l *List) Errorf(at Position, format string, args ...any) *Diagnostic {
+	mistake := &Diagnostic{Position: at, Message: fmt.Sprintf(format, args...)}
+	*l = append(*l, mistake)
+	return mistake
+}
+
+// HasErrors reports whether any diagnostic is more than a warning.
+func (l List) HasErrors() bool {
+	return slices.ContainsFunc(l, func(d *Diagnostic) bool { return d.Severity == Error })
+}
+
+// Sorted returns the diagnostics in the order of their places, each once.
+func (l List) Sorted() List {
+	sorted := slices.SortedStableFunc(slices.Values(l), func(a, b *Diagnostic) int {
+		return cmp.Or(
+			cmp.Compare(a.Position.File, b.Position.File),
+			cmp.Compare(a.Position.Line, b.Position.Line),
+			cmp.Compare(a.Position.Column, b.Position.Column),
+			cmp.Compare(a.Message, b.Message))
+	})
+	return slices.CompactFunc(sorted, func(a, b *Diagnostic) bool { return *a == *b })
 }

@@ -33,6 +33,8 @@ type Node struct {
 	// Fingerprint covers the SQL's tokens and the settings that decide the
 	// node's rows or columns. A node resyncs when it changes.
 	Fingerprint Fingerprint
+	// Mistakes is empty, but in the result of Project.Recompile.
+	Mistakes diag.List
 
 	// Parents must run first, for whatever reason; Children is the reverse.
 	Parents, Children []*Node

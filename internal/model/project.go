@@ -21,6 +21,9 @@ type Project struct {
 	Scheduling     Scheduling
 	Webhook        Secret
 	Warnings       diag.List
+	// Recompile compiles the same definitions for another dialect, as unit tests
+	// need. It never fails: each node that has errors there holds them in Mistakes.
+	Recompile func(dialect string) *Project
 }
 
 // Target is one warehouse and a schema in it.
@@ -35,21 +38,33 @@ type Target struct {
 	Threads     int
 	URL         Secret
 	Catalog     string
+	// Unusable is the diag.List of the ${NAME}s that it needs and the environment
+	// lacks, or nil. Whoever connects checks it first; offline commands do not.
+	Unusable error
 }
 
 // StateSchema is the schema of the target's bookkeeping.
 func (t Target) StateSchema() string { return t.Schema + "_xform" }
 
 // Secret is a text that must not reach any output.
-type Secret struct{ reveal func() string }
+type Secret struct {
+	reveal func() string
+	err    error
+}
 
 // NewSecret wraps a text. The empty text gives the zero Secret.
 func NewSecret(text string) Secret {
 	if text == "" {
 		return Secret{}
 	}
-	return Secret{func() string { return text }}
+	return Secret{reveal: func() string { return text }}
 }
+
+// MissingSecret stands for a text whose ${NAME} the environment lacks.
+func MissingSecret(cause error) Secret { return Secret{err: cause} }
+
+// Err says why the text is not known. Whoever needs the text checks it first.
+func (s Secret) Err() error { return s.err }
 
 // Reveal returns the text, for the library that needs it.
 func (s Secret) Reveal() string {
