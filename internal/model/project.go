@@ -21,6 +21,8 @@ type Project struct {
 	Scheduling     Scheduling
 	Webhook        Secret
 	Warnings       diag.List
+	// Files are all those that the compiler read, relative to Root.
+	Files []string
 	// Recompile compiles the same definitions for another dialect, as unit tests
 	// need. It never fails: each node that has errors there holds them in Mistakes.
 	Recompile func(dialect string) *Project
