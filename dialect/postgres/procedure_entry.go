@@ -56,11 +56,13 @@ func (in installer) perform() routine {
 	return routine{name: performRoutine, parameters: "shared jsonb", body: sqltext.New(`
 		declare
 			part text := '_xf_lock';
+			memory text := (select case when source = 'default' then '64MB' else setting end from pg_settings where name = 'work_mem');
 		begin
 			-- Inside a transaction block this fails, before there is a lock to lose.
 			commit;
 			while part is not null loop
 				begin
+					perform set_config('work_mem', memory, true);
 					execute format('select %I.%I($1)', {state_name}, part) into shared using shared;
 					part := shared ->> 'next';
 					if part <> '_xf_finish' then

@@ -29,7 +29,11 @@ func (spelling) Preamble(schema string) []string {
 		"set local client_encoding = 'UTF8'",
 		"set local standard_conforming_strings = on",
 		"set local client_min_messages = warning",
-		anonymousBlock(sqltext.Expr("begin perform pg_advisory_xact_lock({1}); end", pglock.Key(schema))),
+		anonymousBlock(sqltext.New(`
+			begin
+				perform set_config('search_path', concat_ws(', ', {schema}, nullif(current_setting('search_path'), '')), true);
+				perform pg_advisory_xact_lock({key});
+			end`, sqltext.Holes{"schema": sqltext.Text(sqltext.Ident(schema).String()), "key": pglock.Key(schema)})),
 	}
 }
 
@@ -60,15 +64,11 @@ func (in installer) create(r routine) string {
 		return fmt.Sprintf("create or replace procedure %s(%s)\nlanguage plpgsql as %s", name, r.parameters, body)
 	}
 	return fmt.Sprintf("create or replace function %s(%s) returns %s\n%s\nlanguage plpgsql as %s",
-		name, r.parameters, r.returns, in.settings(), body)
+		name, r.parameters, r.returns, functionSettings, body)
 }
 
-func (in installer) settings() sqltext.SQL {
-	return sqltext.New(`
-		set search_path = {schema}, public set timezone = 'UTC' set datestyle = 'ISO, YMD' set intervalstyle = postgres
-		set standard_conforming_strings = on set extra_float_digits = 1 set client_min_messages = warning set jit = off`,
-		sqltext.Holes{"schema": sqltext.Ident(in.Schema)})
-}
+const functionSettings = `set search_path from current set timezone = 'UTC' set datestyle = 'ISO, MDY' set intervalstyle = postgres
+set standard_conforming_strings = on set extra_float_digits = 1 set client_min_messages = warning set jit = off`
 
 func anonymousBlock(body sqltext.SQL) string {
 	return "do " + dollarQuote("xform", "\n"+body.String()+"\n")

@@ -61,7 +61,7 @@ func (in installer) planParts(planName string, p plan.Plan) []routine {
 // declarations starts each variable that is already known at its shared value.
 func (w *sectionWriter) declarations(known map[sqltext.Var]bool) string {
 	var text strings.Builder
-	text.WriteString("  place text := '';\n  lines text;\n  detail text;\n")
+	text.WriteString("  place text := '';\n  lines text;\n  detail text;\n  hint text;\n")
 	for _, v := range w.used {
 		fmt.Fprintf(&text, "  %s %s", w.names.local(v), spelling{}.Type(v.Type))
 		if known[v] {

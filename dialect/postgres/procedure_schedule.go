@@ -46,7 +46,7 @@ func (in installer) scheduleRoutines() []routine {
 			)
 			select array_agg(distinct name), array_agg(node) filter (where node is not null) into due_names, due_nodes
 			from entries left join unnest(nodes) as node on true
-			where due_at is not null and not exists (select from {progress} where schedule = name and done_until >= due_at);
+			where due_at is not null and not exists (select from {progress} where schedule = name and done_until between due_at and present);
 			delete from {progress} where schedule = any (due_names);
 			insert into {progress} (schedule, done_until) select unnest(due_names), present;
 			return case

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/xform/xform/internal/diag"
@@ -146,15 +147,22 @@ func (w *sectionWriter) attempt(attempt plan.Attempt) {
 	w.comment(attempt.Label)
 	w.line("begin")
 	w.block(attempt.Body)
-	w.line("  -- A deferred constraint must fail this step, not the commit after it.")
-	w.line("  set constraints all immediate;")
+	if slices.ContainsFunc(slices.Collect(attempt.Body.Walk()), isCommit) {
+		w.line("  -- A deferred constraint must fail this step, not the commit after it.")
+		w.line("  set constraints all immediate;")
+	}
 	w.line("exception when others or assert_failure then")
-	w.line("  get stacked diagnostics detail = pg_exception_detail;")
-	w.line("  %s := case when sqlstate = '%s' then sqlerrm else place || concat_ws(': ', sqlerrm, nullif(detail, '')) end;",
+	w.line("  get stacked diagnostics detail = pg_exception_detail, hint = pg_exception_hint;")
+	w.line("  %s := case when sqlstate = '%s' then sqlerrm else place || concat_ws(chr(10), sqlerrm, nullif(detail, ''), nullif(hint, '')) end;",
 		w.assign(attempt.Error), ownError)
 	w.line("  place := '';")
 	w.block(attempt.OnFailure)
 	w.line("end;")
+}
+
+func isCommit(statement plan.Statement) bool {
+	_, is := statement.(plan.Commit)
+	return is
 }
 
 func (w *sectionWriter) report(report plan.Report) {

@@ -122,15 +122,15 @@ func (c Cron) matches(clock time.Time) bool {
 	return day && weekday || c.eitherDay() && (day || weekday)
 }
 
-// FiresIn reports whether the expression fires in a minute that starts after
-// one instant and no later than another.
-func (c Cron) FiresIn(zone *time.Location, after, until time.Time) bool {
+// LastFiring returns the latest minute in which the expression fires, of those
+// that start after one instant and no later than another.
+func (c Cron) LastFiring(zone *time.Location, after, until time.Time) (minute time.Time, fired bool) {
 	for minute := until.Truncate(time.Minute); minute.After(after); minute = minute.Add(-time.Minute) {
 		if c.firesAt(minute.In(zone)) {
-			return true
+			return minute, true
 		}
 	}
-	return false
+	return time.Time{}, false
 }
 
 // firesAt gives each reading of the clock to the first minute that reaches or

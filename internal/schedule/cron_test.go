@@ -32,8 +32,8 @@ func TestFiringTimes(t *testing.T) {
 			from, _ := time.Parse("2006-01-02 15:04", c.from)
 			var got []string
 			for at := from; at.Before(from.Add(c.hours * time.Hour)); at = at.Add(time.Minute) {
-				if next := at.Add(time.Minute); cron.FiresIn(zone, at, next) {
-					got = append(got, next.Format("02 15:04"))
+				if minute, fired := cron.LastFiring(zone, at, at.Add(time.Minute)); fired {
+					got = append(got, minute.Format("02 15:04"))
 				}
 			}
 			if !slices.Equal(got, c.want) {
