@@ -37,6 +37,15 @@ func (spelling) Preamble(schema string) []string {
 	}
 }
 
+func (s spelling) UnlessExists(table sqltext.Table, statements []sqltext.SQL) string {
+	return anonymousBlock(sqltext.New(`
+		begin
+			if not {exists} then
+				{statements};
+			end if;
+		end`, sqltext.Holes{"exists": s.RelationExists(table), "statements": sqltext.Join(";\n", statements)}))
+}
+
 func (spelling) Install(deployment dialect.Deployment) []string {
 	in := installer{deployment}
 	routines := slices.Concat(in.supportRoutines(),

@@ -11,6 +11,8 @@ import (
 type Procedures interface {
 	// Preamble opens a script: it settles how the rest is read, and takes the run lock.
 	Preamble(schema string) []string
+	// UnlessExists makes some statements conditional on the absence of a table.
+	UnlessExists(table sqltext.Table, statements []sqltext.SQL) string
 	// Install creates or replaces the procedures, and keeps the scheduler's jobs in step.
 	Install(deployment Deployment) []string
 	// Uninstall removes the procedures and the jobs.

@@ -1,4 +1,46 @@
 package state
 
-// operationTables lists the tables of deployments and schedules.
-func (s Store) operationTables() []Table { return nil }
+import (
+	"context"
+	"time"
+
+	"github.com/xform/xform/internal/engine"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+)
+
+// operationTables lists the tables of the schedulers.
+func (s Store) operationTables() []Table { return []Table{s.Schedules()} }
+
+// Schedules says up to which minute each schedule has had its turn. Serve and
+// the stored procedures share it, so that neither repeats the other's work.
+func (s Store) Schedules() Table {
+	return s.table("schedules", []string{"schedule"}, sqltype.Columns{
+		{Name: "schedule", Type: sqltype.Text},
+		{Name: "done_until", Type: sqltype.Timestamp},
+	})
+}
+
+// ReadSchedules returns table schedules.
+func (s Store) ReadSchedules(ctx context.Context, session engine.Querier) (map[string]time.Time, error) {
+	rows, err := engine.Rows(ctx, session, sqltext.Expr("select schedule, done_until from {1}", s.Schedules()))
+	progress := make(map[string]time.Time, len(rows))
+	for _, row := range rows {
+		progress[row[0].Text] = row[1].Time()
+	}
+	return progress, err
+}
+
+// WriteSchedules notes that some schedules have had their turn.
+func (s Store) WriteSchedules(ctx context.Context, session engine.Session, names []string, doneUntil time.Time) error {
+	var statements []string
+	for _, name := range names {
+		for _, sql := range s.Dialect.Apply(s.Put(s.Schedules(), Row{"schedule": sqltext.Text(name), "done_until": sqltext.Time(doneUntil)})) {
+			statements = append(statements, sql.String())
+		}
+	}
+	if len(statements) == 0 {
+		return nil
+	}
+	return session.Write(ctx, statements)
+}
