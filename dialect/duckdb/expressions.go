@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/xform/xform/internal/dialect"
@@ -27,6 +28,8 @@ func (s spelling) Convert(value sqltext.Fragment, from, to sqltype.Type) sqltext
 	case from.Kind == sqltype.KindDecimal && to.Kind == sqltype.KindText && from.Scale > 0 && from.Scale == from.Precision:
 		// With no room for a whole part, the zero before the point would be left out.
 		return dialect.Cast(s, dialect.Cast(s, value, sqltype.Decimal(widestDecimal, from.Scale)), to)
+	case from.Kind == sqltype.KindDouble && to.Kind == sqltype.KindText:
+		return sqltext.Expr("replace(replace({1}, 'nan', 'NaN'), 'inf', 'Infinity')", common.Convert(s, value, from, to))
 	}
 	return common.Convert(s, value, from, to)
 }
@@ -59,8 +62,7 @@ func (s spelling) jsonValue(field dialect.Field) sqltext.SQL {
 		return s.Convert(field.Value, field.Type, sqltype.Text)
 	case sqltype.KindDouble:
 		// JSON has no number for these, and DuckDB would write them bare.
-		return sqltext.Expr("case when isfinite({1}) then to_json({1}) when isnan({1}) then to_json('NaN') "+
-			"when ({1}) > 0 then to_json('Infinity') when ({1}) < 0 then to_json('-Infinity') end", field.Value)
+		return sqltext.Expr("if(isfinite({1}), to_json({1}), to_json(if(isnan({1}), 'NaN', replace(cast({1} as text), 'inf', 'Infinity'))))", field.Value)
 	}
 	return field.Value
 }
@@ -71,6 +73,11 @@ func (s spelling) JSONField(object sqltext.Fragment, name string, t sqltype.Type
 	pointer := sqltext.Text("/" + pointerEscapes.Replace(name))
 	if t.Kind == sqltype.KindJSON || t.Kind == sqltype.KindOther {
 		return dialect.Cast(s, sqltext.Expr("nullif(json_extract({1}, {2}), 'null')", object, pointer), t)
+	}
+	if t.Kind == sqltype.KindDecimal {
+		// Extracting would round the number to a double on the way.
+		shape, _ := json.Marshal(map[string]string{name: s.Type(t).String()})
+		return sqltext.Expr("struct_extract(json_transform({1}, {2}), {3})", object, sqltext.Text(string(shape)), sqltext.Text(name))
 	}
 	text := sqltext.Expr("json_extract_string({1}, {2})", object, pointer)
 	if t == sqltype.Text {

@@ -55,6 +55,9 @@ func Open(ctx context.Context, target model.Target, options Options) (engine.Ses
 	if !found {
 		return nil, fmt.Errorf("unknown target type %q", target.Type)
 	}
+	if target.Unusable != nil {
+		return nil, target.Unusable
+	}
 	target.Schema = cmp.Or(target.Schema, known.dialect().DefaultSchema())
 	host, _ := os.Hostname()
 	options.Holder = fmt.Sprintf("%s, pid %d on %s", cmp.Or(options.Holder, "xform"), os.Getpid(), host)

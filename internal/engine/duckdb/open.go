@@ -140,7 +140,7 @@ const spareCatalog = "_xf_warehouse"
 
 var (
 	reservedCatalogs = []string{"", "main", "memory", "system", "temp", "information_schema", "pg_catalog"}
-	createsSchema    = regexp.MustCompile(`(?i)^\s*(?:--.*\n\s*)*create\s+(?:or\s+replace\s+)?schema\b`)
+	createsSchema    = regexp.MustCompile(`(?i)^\s*(?:--.*\n\s*)*create\s+(?:or\s+replace\s+)?schema\s+(?:if\s+not\s+exists\s+)?"?([^"\s;]*)`)
 )
 
 // resolveNames renames the catalog if a schema has its name, as DuckDB would
@@ -155,14 +155,21 @@ func (s *session) resolveNames(ctx context.Context) error {
 		return slices.ContainsFunc(rows, func(row []sqltype.Value) bool { return strings.EqualFold(row[0].Text, schema) })
 	}
 	if exists(s.catalog) || strings.EqualFold(s.catalog, s.schema) || strings.EqualFold(s.catalog, model.Target{Schema: s.schema}.StateSchema()) {
-		if err := s.run(ctx, sqltext.Expr("alter database {1} set alias to {2}", sqltext.Ident(s.catalog), sqltext.Ident(spareCatalog))); err != nil {
+		if err := s.renameCatalog(ctx); err != nil {
 			return err
 		}
-		s.catalog = spareCatalog
 	}
 	path := sqltext.Table{Schema: s.catalog, Name: "main"}.SQL()
 	if exists(s.schema) {
 		path = sqltext.Expr("{1},{2}", sqltext.Table{Schema: s.catalog, Name: s.schema}, path)
 	}
 	return s.run(ctx, sqltext.Expr("set search_path = {1}", sqltext.Text(path.String())))
+}
+
+func (s *session) renameCatalog(ctx context.Context) error {
+	err := s.run(ctx, sqltext.Expr("alter database {1} set alias to {2}; use {2}.main", sqltext.Ident(s.catalog), sqltext.Ident(spareCatalog)))
+	if err == nil {
+		s.catalog = spareCatalog
+	}
+	return err
 }
