@@ -1,7 +1,9 @@
 package model
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/sqltype"
@@ -13,6 +15,8 @@ type Subject struct {
 	Key, Scope string
 	Columns    sqltype.Columns
 	Mappings   []*Mapping
+	// HasSubqueries is true if a mapping's SQL reads tables, so that its loads alone do not decide it.
+	HasSubqueries bool
 }
 
 // The suffixes of a subject's two views.
@@ -106,7 +110,7 @@ type Expression struct {
 	diag.Snippet
 	// Columns are those that it names.
 	Columns []string
-	// IsColumn is true when it is Columns[0] and nothing else. Text is then only for messages.
+	// IsColumn is true when it is one column and nothing else. Text is then that column's name.
 	IsColumn bool
 }
 
@@ -136,6 +140,8 @@ type Mapping struct {
 	Attribute Expression
 	SkipNull  bool
 	Columns   []MappedColumn
+	// Required are the source's own columns that may not be NULL.
+	Required  []Expression
 	OnInvalid OnInvalid
 }
 
@@ -146,6 +152,46 @@ func (m *Mapping) Column(name string) (MappedColumn, bool) {
 		return MappedColumn{}, false
 	}
 	return m.Columns[i], true
+}
+
+// ColumnNames lists the columns that the mapping supplies.
+func (m *Mapping) ColumnNames() []string {
+	names := make([]string, len(m.Columns))
+	for i, column := range m.Columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// SharesOverride reports whether the records of two mappings override one another.
+func (m *Mapping) SharesOverride(other *Mapping) bool {
+	return m.Type == other.Type && m.FileType == other.FileType && m.Timeline == other.Timeline
+}
+
+// Expressions lists everything that the mapping reads from its source's records.
+func (m *Mapping) Expressions() []Expression {
+	id := Expression{Snippet: diag.Snippet{Text: m.RecordID, Start: m.Position}, Columns: []string{m.RecordID}, IsColumn: true}
+	all := append([]Expression{m.Scope, m.Key, m.Date, m.EndDate, m.Where, m.Delete, m.PeriodSQL, m.Attribute, id}, m.Required...)
+	for _, column := range m.Columns {
+		all = append(all, column.Value)
+	}
+	return slices.DeleteFunc(all, Expression.IsZero)
+}
+
+// UnknownColumns reports the plain columns among some expressions that a source lacks.
+func UnknownColumns(source string, columns sqltype.Columns, expressions []Expression) diag.List {
+	var mistakes diag.List
+	known := slices.Concat(columns, LoadColumns)
+	for _, expression := range expressions {
+		if expression.IsColumn && !known.Has(expression.Text) {
+			mistakes = append(mistakes, &diag.Diagnostic{
+				Position: expression.Start,
+				Message:  fmt.Sprintf("source %q has no column %q%s", source, expression.Text, diag.DidYouMean(expression.Text, known.Names())),
+				Hint:     "a mapping's key, scope, date and columns are SQL over the source's columns: " + strings.Join(columns.Names(), ", "),
+			})
+		}
+	}
+	return mistakes
 }
 
 // MappedColumn is one column that a mapping supplies.
