@@ -18,10 +18,10 @@ type Batch struct {
 	FirstRow int64
 	// Lines holds the line on which each record starts.
 	Lines []int64
-	// Written holds each record as a JSON array of all its cells as they were
-	// written, in the order of Header.Names. Cells reads one.
+	// Written holds all the cells of each record that has a problem, as they were
+	// written, and an empty text for any other. Cells reads one.
 	Written Texts
-	// Columns are the typed columns, in the order of Typer.Columns. A cell that
+	// Columns are the typed columns, in the order of Reader.Columns. A cell that
 	// cannot be read is NULL, and so is every cell of a record with the wrong
 	// number of fields.
 	Columns []Vector

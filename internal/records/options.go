@@ -1,8 +1,9 @@
-// Package records turns a user's file into a stream of records, each kept as it
-// was written and typed as its source declares, in the same way for every engine.
+// Package records turns a user's file into a stream of records, typed as its
+// source declares, in the same way for every engine.
 package records
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"time"
@@ -76,15 +77,20 @@ type Column struct {
 	Optional bool
 }
 
-// Header is what must be stored with a load to type its written records again.
-// It is meant to be stored as JSON.
+// Header is what a file says of its own columns.
 type Header struct {
 	// Names are the file's column names as written, in the file's order.
-	Names []string `json:"names"`
+	Names []string
 	// Types are the file's own types, where its format has them.
-	Types []sqltype.Type `json:"types,omitempty"`
-	// Sparse says that a record may end early, and the rest of it is NULL.
-	Sparse bool `json:"sparse,omitempty"`
+	Types []sqltype.Type
+	// Format is that of the file.
+	Format Format
 	// Line is where the header stands in the file, or 0.
-	Line int `json:"line,omitempty"`
+	Line int
 }
+
+func (o Options) maxFileSize() int64 { return cmp.Or(o.MaxFileSize, DefaultMaxFileSize) }
+
+func (f Format) isJSON() bool { return f == JSON || f == JSONLines }
+
+func (f Format) isDelimited() bool { return f == CSV || f == TSV }

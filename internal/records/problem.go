@@ -48,3 +48,31 @@ func quoted(text string) string {
 	}
 	return strconv.Quote(text)
 }
+
+// fault is why a cell cannot be read as its column's type.
+type fault struct{ cause, hint string }
+
+// sizeText spells a limit as users write it.
+func sizeText(size int64) string {
+	for i, unit := range []string{"GB", "MB", "KB"} {
+		if bytes := int64(1) << (30 - 10*i); size%bytes == 0 {
+			return fmt.Sprintf("%d %s", size/bytes, unit)
+		}
+	}
+	return fmt.Sprintf("%d bytes", size)
+}
+
+func fileTooLarge(limit int64) *Problem {
+	return &Problem{
+		Cause: "the file is over the limit of " + sizeText(limit) + " uncompressed",
+		Hint:  "`max_file_size` raises the limit",
+	}
+}
+
+func recordTooLarge(line int) *Problem {
+	return &Problem{Line: line, Cause: "the record is over the limit of " + sizeText(MaxRecordSize)}
+}
+
+func tooManyColumns(line int) *Problem {
+	return &Problem{Line: line, Cause: "the file is over the limit of 1,500 columns"}
+}

@@ -1,0 +1,199 @@
+package records
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// input is an open file, and the bytes that it holds once it is uncompressed.
+type input struct {
+	ctx     context.Context
+	file    *os.File
+	size    int64
+	limit   int64
+	gzipped bool
+	// inflated is the temporary file of a format that cannot be read as a stream.
+	inflated *os.File
+	// done is how far into the file's size the reading has come.
+	done atomic.Int64
+}
+
+func openInput(ctx context.Context, path string, limit int64) (*input, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, &Problem{Cause: "this is not a regular file"}
+	case info.Size() == 0:
+		return nil, emptyFile()
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	var magic [2]byte
+	_, _ = file.ReadAt(magic[:], 0) // A failure shows again at the first real read.
+	in := &input{ctx: ctx, file: file, size: info.Size(), limit: limit, gzipped: magic == [2]byte{0x1f, 0x8b}}
+	if err := in.checkSize(); err != nil {
+		return nil, errors.Join(err, in.close())
+	}
+	return in, nil
+}
+
+func emptyFile() *Problem {
+	return &Problem{
+		Cause: "the file is empty: it has zero bytes",
+		Hint:  "its export or transfer may have failed; a load of no rows still needs its header",
+	}
+}
+
+// checkSize refuses a file over the limit before any of it lands. A gzip file
+// does not state its size, so one whose start suggests too much is measured.
+func (in *input) checkSize() error {
+	if !in.gzipped {
+		if in.size > in.limit {
+			return fileTooLarge(in.limit)
+		}
+		return nil
+	}
+	const trial, highestRatio = 8 << 20, 1032
+	if in.size < in.limit/highestRatio {
+		return nil
+	}
+	stream, err := in.stream()
+	if err != nil {
+		return err
+	}
+	n, err := io.CopyN(io.Discard, stream, trial)
+	if err == nil && float64(n)/float64(in.done.Load())*float64(in.size) > float64(in.limit)/2 {
+		_, err = io.Copy(io.Discard, stream)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// stream returns the uncompressed bytes, from the start.
+func (in *input) stream() (io.Reader, error) {
+	in.done.Store(0)
+	section := io.NewSectionReader(in.file, 0, in.size)
+	raw := bufio.NewReaderSize(readerFunc(func(p []byte) (int, error) {
+		if err := in.ctx.Err(); err != nil {
+			return 0, err
+		}
+		n, err := section.Read(p)
+		in.done.Add(int64(n))
+		return n, err
+	}), int(min(in.size, 64<<10)))
+	if !in.gzipped {
+		return raw, nil
+	}
+	inflater, err := gzip.NewReader(raw)
+	if err != nil {
+		return nil, in.damaged("gzip", err)
+	}
+	var total int64
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := inflater.Read(p)
+		if total += int64(n); total > in.limit {
+			return 0, fileTooLarge(in.limit)
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			err = in.damaged("gzip", err)
+		}
+		return n, err
+	}), nil
+}
+
+// damaged words a library's failure to read a container format.
+func (in *input) damaged(format string, err error) error {
+	var problem *Problem
+	switch {
+	case in.ctx.Err() != nil:
+		return in.ctx.Err()
+	case errors.As(err, &problem):
+		return problem
+	}
+	return &Problem{Cause: fmt.Sprintf("the file is not %s, or is damaged or cut short: %v", format, err)}
+}
+
+// text returns the file as UTF-8, from the start. Bytes that were meant to be UTF-8 are left to be checked.
+func (in *input) text(encodingName string) (io.Reader, error) {
+	decoder, err := findEncoding(encodingName)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := in.stream()
+	if err != nil {
+		return nil, err
+	}
+	return transform.NewReader(stream, unicode.BOMOverride(decoder.NewDecoder())), nil
+}
+
+// seekable returns the uncompressed bytes as a file.
+func (in *input) seekable() (*os.File, int64, error) {
+	if !in.gzipped {
+		return in.file, in.size, nil
+	}
+	stream, err := in.stream()
+	if err != nil {
+		return nil, 0, err
+	}
+	if in.inflated, err = os.CreateTemp("", "xform-*"); err != nil {
+		return nil, 0, err
+	}
+	size, err := io.Copy(in.inflated, stream)
+	return in.inflated, size, err
+}
+
+// advance reports progress for a format that is not read from start to end.
+func (in *input) advance(done, total int64) {
+	in.done.Store(int64(float64(in.size) * float64(done) / float64(max(1, total))))
+}
+
+func (in *input) close() error {
+	if in.inflated != nil {
+		return errors.Join(in.inflated.Close(), os.Remove(in.inflated.Name()), in.file.Close())
+	}
+	return in.file.Close()
+}
+
+// CheckEncoding says why a source's `encoding` is not known.
+func CheckEncoding(name string) error {
+	_, err := findEncoding(name)
+	return err
+}
+
+func findEncoding(name string) (encoding.Encoding, error) {
+	if name == "" {
+		return encoding.Nop, nil
+	}
+	for _, spelling := range []string{name, strings.NewReplacer("_", "-", " ", "-").Replace(name), strings.ReplaceAll(name, "-", "")} {
+		switch found, err := htmlindex.Get(spelling); {
+		case err != nil || found == encoding.Replacement:
+		case found == unicode.UTF8:
+			return encoding.Nop, nil
+		default:
+			return found, nil
+		}
+	}
+	return nil, fmt.Errorf("unknown encoding %q; some known ones are utf-8, utf-16le, windows-1252, iso-8859-2 and shift_jis", name)
+}
