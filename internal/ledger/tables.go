@@ -6,10 +6,6 @@
 package ledger
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"strings"
-
 	"github.com/xform/xform/internal/dialect"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
@@ -52,13 +48,17 @@ var LandedColumns = sqltype.Columns{
 	{Name: "file", Type: sqltype.Text},
 	{Name: "content_hash", Type: sqltype.Text},
 	{Name: "snapshot_time", Type: sqltype.Timestamp},
+	// Whether a user chose the snapshot time, so that it no longer follows the source's setting.
+	{Name: "time_was_set", Type: sqltype.Boolean},
+	{Name: "modified_at", Type: sqltype.Timestamp},
 	{Name: "loaded_at", Type: sqltype.Timestamp},
-	{Name: "run_id", Type: sqltype.BigInt},
+	// The first load of the source in the same run.
+	{Name: "first_of_run", Type: sqltype.BigInt},
 	{Name: "row_count", Type: sqltype.BigInt},
 	{Name: "parked_count", Type: sqltype.BigInt},
 	{Name: "excluded", Type: sqltype.Boolean},
 	{Name: "purged", Type: sqltype.Boolean},
-	// The run that first found the path gone from the matching files, or NULL.
+	// NULL while the path matches, and then a number that is higher the later it went.
 	{Name: "gone_in", Type: sqltype.BigInt},
 	// The name of the table that holds the load's typed records.
 	{Name: "typed_in", Type: sqltype.Text},
@@ -76,6 +76,7 @@ var AcceptedColumns = sqltype.Columns{
 	{Name: "row_count", Type: sqltype.BigInt},
 	{Name: "parked_count", Type: sqltype.BigInt},
 	{Name: "included", Type: sqltype.Boolean},
+	{Name: "excluded", Type: sqltype.Boolean},
 	{Name: "purged", Type: sqltype.Boolean},
 	{Name: "load_group", Type: sqltype.BigInt},
 	{Name: "typed_in", Type: sqltype.Text},
@@ -89,6 +90,7 @@ var CopyColumns = sqltype.Columns{
 	loadID,
 	{Name: "piece", Type: sqltype.BigInt},
 	{Name: "content", Type: sqltype.Text},
+	{Name: "source", Type: sqltype.Text},
 }
 
 // Definitions describes the tables that every target has.
@@ -104,7 +106,8 @@ func (l Ledger) Definitions() []dialect.TableDefinition {
 //
 //	load_id, file, snapshot_time, loaded_at
 //	row_count, parked_count  its records, and how many of them are parked
-//	included    false if it is excluded, purged, or a part whose path was sent again
+//	included    false if it is excluded, purged, a part whose path was sent again, or not typed
+//	excluded    the user took it out
 //	purged      its records are gone
 //	load_group  its own id, or with parts the highest included id of its snapshot time
 //	typed_in    changes when its records have been typed anew
@@ -114,7 +117,7 @@ func (l Ledger) Definitions() []dialect.TableDefinition {
 func (l Ledger) Loads(source string) sqltext.SQL {
 	return sqltext.New(`
 		select load_id, file, snapshot_time, loaded_at, row_count, parked_count,
-			included, purged, load_group, typed_in, changed_in
+			included, excluded, purged, load_group, typed_in, changed_in
 		from {accepted}
 		where source = {source}`,
 		sqltext.Holes{"accepted": l.Accepted(), "source": sqltext.Text(source)})
@@ -133,20 +136,4 @@ var ParkColumns = sqltype.Columns{
 	{Name: "_column", Type: sqltype.Text},
 	{Name: "_value", Type: sqltype.Text},
 	{Name: "_written", Type: sqltype.Text},
-}
-
-// shortName keeps the tables named after a source within every engine's limit.
-func shortName(source string) string {
-	const longest = 36
-	if len(source) <= longest {
-		return source
-	}
-	return strings.ToValidUTF8(source[:longest-digestLength], "") + "_" + digest(source)
-}
-
-const digestLength = 8
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])[:digestLength]
 }

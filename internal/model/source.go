@@ -27,6 +27,8 @@ type Source struct {
 	DeleteAfterLoad bool
 	SFTP            SFTP
 	Anomaly         *Anomaly
+	// Unusable says which ${NAME}s its files need and the environment lacks, or is nil.
+	Unusable error
 }
 
 // Columns returns the declared columns, or none if the files or the query decide them.

@@ -6,7 +6,11 @@ import "github.com/xform/xform/internal/ledger"
 func (s Store) loadTables() []Table {
 	var tables []Table
 	for _, definition := range (ledger.Ledger{StateSchema: s.Schema}).Definitions() {
-		tables = append(tables, Table{TableDefinition: definition})
+		table := Table{TableDefinition: definition}
+		if definition.Columns.Has("source") {
+			table = table.ownedBy("source")
+		}
+		tables = append(tables, table)
 	}
 	return tables
 }
