@@ -103,7 +103,7 @@ const (
 
 // The column that says what a row of a change set does, and its values.
 const (
-	OpColumn = "_op"
+	OpColumn = "_xf_op"
 	OpAdd    = "add"
 	OpChange = "change"
 	OpRemove = "remove"

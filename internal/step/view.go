@@ -1,0 +1,63 @@
+package step
+
+import (
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+	"github.com/xform/xform/internal/state"
+)
+
+// View is a view that xform keeps. Its query holds no variable.
+type View struct {
+	Table   sqltext.Table
+	Query   sqltext.SQL
+	Columns sqltype.Columns
+	// Owner is the node with which the view is pruned. In a step it defaults to the step's node.
+	Owner string
+}
+
+func (v View) record() state.Relation {
+	return state.Relation{
+		Table: v.Table, Node: v.Owner, Role: state.RoleView,
+		Signature: Signature(v.Query.String(), state.EncodeColumns(v.Columns)),
+	}
+}
+
+// View declares a view, which is created or replaced after the step's writes if
+// it differs from the stored one. Declare the step's tables first.
+func (s *Step) View(view View) error {
+	if view.Owner == "" {
+		view.Owner = s.Node.Name
+	}
+	lookUp, write, err := s.KeepView(view, s.ddl.detached)
+	s.LookUp(lookUp)
+	s.ddl.after = append(s.ddl.after, write)
+	return err
+}
+
+// DetachesViews reports whether the step may change a table on which xform's own
+// views stand. It must then declare those views too.
+func (s *Step) DetachesViews() bool { return len(s.ddl.detached) > 0 }
+
+// KeepView returns a look-up and a write that bring a view up to date, and
+// replace it also when force holds. Both are nil if nothing can be due.
+func (w *Work) KeepView(view View, force plan.Any) (lookUp, write plan.Statement, err error) {
+	if err := w.Claim(view.Table, view.Owner); err != nil {
+		return nil, nil, err
+	}
+	w.Expect(view.Table, view.Columns)
+	record := view.record()
+	stored, exists := w.Record(view.Table, view.Owner)
+	if w.Mode.Reconciles() || stored == record && len(force) == 0 {
+		return nil, nil, nil
+	}
+	outdated := w.flag("outdated_" + view.Table.Name)
+	var dropTable plan.Statement
+	if exists && stored.Role != state.RoleView {
+		dropTable = plan.When(plan.Is(outdated), Drop(stored))
+	}
+	return plan.Compute(outdated, sqltext.Expr("not {1}", w.IsRecorded(record))),
+		plan.When(append(plan.Any{plan.Is(outdated)}, force...),
+			dropTable, plan.Execs("", w.Dialect.ReplaceView(view.Table, view.Query)), w.Remember(record)),
+		nil
+}
