@@ -21,7 +21,7 @@ type rowSource interface {
 }
 
 var openers = map[Format]func(*input, Options) (rowSource, Header, error){
-	CSV: openDelimited, TSV: openDelimited, JSON: openJSON, JSONLines: openJSON,
+	CSV: openDelimited, TSV: openDelimited, JSON: openJSON, JSONLines: openJSON, XLSX: openXLSX, Parquet: openParquet,
 }
 
 // Reader reads one file in batches, in memory that does not grow with the file.
