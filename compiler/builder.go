@@ -15,7 +15,14 @@ type compilation struct {
 	project *model.Project
 	dialect dialect.Dialect
 	vars    map[string]variable
-	// byName, relations and streams are filled between building and linking.
+	// schedule is that of nodes with none of their own.
+	schedule string
+	// incomplete is true if some definitions could not be parsed.
+	incomplete  bool
+	suggestions int
+
+	// These are filled between building and linking.
+	names     []string
 	byName    map[string]*builder
 	relations map[string]relation
 	streams   map[string][]*builder
@@ -40,7 +47,9 @@ type builder struct {
 	broken bool
 
 	references   []reference
+	streamReads  []reference
 	after        []edge
+	files        []string
 	viewSuffixes []string
 	sqlDigest    digest
 	settings     digest
@@ -103,16 +112,10 @@ func (b *builder) lookUp(name decode.Value[string], allowed ...model.Kind) *buil
 	fits := func(other *builder) bool { return len(allowed) == 0 || slices.Contains(allowed, other.node.Kind) }
 	found := b.byName[strings.ToLower(name.V)]
 	switch {
+	case found == nil && b.incomplete, found != nil && found.definition == nil:
+		// The node's own mistake is reported, and this one may only follow from it.
 	case found == nil:
-		var names []string
-		for _, other := range b.byName {
-			if fits(other) {
-				names = append(names, other.node.Name)
-			}
-		}
-		slices.Sort(names)
-		b.errorf(name.At, "no node is named %q%s", name.V, diag.DidYouMean(name.V, names))
-	case found.definition == nil:
+		b.errorf(name.At, "no node is named %q%s", name.V, b.suggestNode(name.V, fits))
 	case !fits(found):
 		b.errorf(name.At, "%q is of kind %s, not %s", name.V, found.node.Kind, diag.Join(allowed, "or"))
 	default:

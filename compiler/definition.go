@@ -1,6 +1,8 @@
 package compiler
 
 import (
+	"slices"
+
 	"github.com/xform/xform/internal/decode"
 	"github.com/xform/xform/internal/model"
 )
@@ -23,26 +25,30 @@ type kindEntry struct {
 
 var kinds = []kindEntry{
 	{model.KindSource, func() definition { return new(sourceDefinition) }},
+	{model.KindActivity, func() definition { return new(activityDefinition) }},
+	{model.KindEnrichment, func() definition { return new(enrichmentDefinition) }},
+	{model.KindCustomer, func() definition { return new(customerDefinition) }},
+	{model.KindTable, func() definition { return new(tableDefinition) }},
 	{model.KindSubject, func() definition { return new(subjectDefinition) }},
 	{model.KindEvent, func() definition { return new(eventDefinition) }},
 	{model.KindDataset, func() definition { return new(datasetDefinition) }},
 	{model.KindTest, func() definition { return new(testDefinition) }},
 }
 
-// kindKey is read first, since it decides which other keys there are.
-type kindKey struct {
-	Kind decode.Value[model.Kind] `yaml:"kind,required" enum:"source,activity,enrichment,customer,table,subject,event,dataset,test" doc:"What the node is: source, activity, enrichment, customer, table, subject, event, dataset or test."`
+// kindRank returns a kind's place in kinds, or -1.
+func kindRank(kind model.Kind) int {
+	return slices.IndexFunc(kinds, func(entry kindEntry) bool { return entry.kind == kind })
 }
 
-// commonKeys are those of every kind.
+// commonKeys are those of every kind. They are read first, since kind decides which others there are.
 type commonKeys struct {
-	kindKey
-	Name        decode.Value[string]   `yaml:"name" doc:"The node's name, in letters, digits and _. By default, the file's name without its extension."`
-	Description string                 `yaml:"description" doc:"What the node holds, for people."`
-	Tags        []string               `yaml:"tags" doc:"Labels to select by, as in tag:finance."`
-	Schedule    decode.Value[string]   `yaml:"schedule" doc:"When a scheduler runs the node, as a five-field cron expression."`
-	DependsOn   []decode.Value[string] `yaml:"depends_on" doc:"Nodes that run first, and whose resyncs this node shares."`
-	RunAfter    []decode.Value[string] `yaml:"run_after" doc:"Nodes that run first."`
+	Kind        decode.Value[model.Kind] `yaml:"kind,required" enum:"source,activity,enrichment,customer,table,subject,event,dataset,test" doc:"What the node is: source, activity, enrichment, customer, table, subject, event, dataset or test."`
+	Name        decode.Value[string]     `yaml:"name" doc:"The node's name, in letters, digits and _. By default, the file's name without its extension."`
+	Description string                   `yaml:"description" doc:"What the node holds, for people."`
+	Tags        []string                 `yaml:"tags" doc:"Labels to select by, as in tag:finance."`
+	Schedule    decode.Value[string]     `yaml:"schedule" doc:"When a scheduler runs the node, as a five-field cron expression."`
+	DependsOn   []decode.Value[string]   `yaml:"depends_on" doc:"Nodes that run first, and whose resyncs this node shares."`
+	RunAfter    []decode.Value[string]   `yaml:"run_after" doc:"Nodes that run first."`
 }
 
 // queryKeys are embedded by each definition that takes a SELECT.

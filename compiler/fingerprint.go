@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	pgquery "github.com/pganalyze/pg_query_go/v6"
 )
 
 // digest is a set of labelled values.
@@ -43,17 +41,3 @@ func (b *builder) fingerprintFlag(label string, on bool) {
 
 // fingerprintSQL records the tokens of a user's SQL, so that comments and white space never count.
 func (b *builder) fingerprintSQL(label, sql string) { b.sqlDigest.add(label, tokens(sql)) }
-
-func tokens(sql string) []string {
-	scanned, err := pgquery.Scan(sql)
-	if err != nil {
-		return strings.Fields(sql)
-	}
-	var texts []string
-	for _, token := range scanned.Tokens {
-		if token.Token != pgquery.Token_SQL_COMMENT && token.Token != pgquery.Token_C_COMMENT {
-			texts = append(texts, sql[token.Start:token.End])
-		}
-	}
-	return texts
-}

@@ -81,6 +81,7 @@ func (b *builder) queryText(keys queryKeys) (diag.Snippet, bool) {
 	if !path.IsAbs(file) {
 		file = path.Join(path.Dir(b.node.Position.File), file)
 	}
+	b.files = append(b.files, file)
 	text, mistake := readText(b.project.Root, file, name.Start)
 	if mistake != nil {
 		b.diagnostics = append(b.diagnostics, mistake)
@@ -126,7 +127,10 @@ func (b *builder) reportSQL(text diag.Snippet, err error) {
 	if syntax := (*dialect.SyntaxError)(nil); errors.As(err, &syntax) {
 		at = text.PositionAt(min(syntax.Offset, len(strings.TrimRight(text.Text, " \t\n"))))
 	}
-	b.errorf(at, "%v", err)
+	mistake := b.errorf(at, "%v", err)
+	if jinjaPattern.MatchString(text.Text) {
+		mistake.WithHint("this is not Jinja: name a node as a plain table, and a var as {{ name }}")
+	}
 }
 
 func (b *builder) recordTables(text diag.Snippet, tables []dialect.Reference) {

@@ -115,15 +115,25 @@ func (d *decoder) object(p place, slots []slot, partial bool) bool {
 			d.value(place{entry.value, entry.key, slots[i].field}, slots[i].value)
 		}
 	}
-	if !partial {
-		d.reportUnknown(unknown, slots, given)
+	if partial {
+		unknown = slices.DeleteFunc(unknown, func(entry pair) bool { return !meansMissingKey(entry.key.Value, slots, given) })
 	}
+	d.reportUnknown(unknown, slots, given)
 	for i, s := range slots {
 		if s.required && !given[i] {
 			d.errorf(p.node, "the key %q is missing", s.key).Hint = s.doc
 		}
 	}
 	return true
+}
+
+func meansMissingKey(word string, slots []slot, given []bool) bool {
+	for i, s := range slots {
+		if s.required && !given[i] && diag.Nearest(word, []string{s.key}) != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *decoder) settle(s slot, key *yaml.Node) bool {

@@ -1,0 +1,131 @@
+// Package compiler turns a folder of YAML and SQL into a checked project, or
+// into a list of every mistake in it. It needs no warehouse.
+package compiler
+
+import (
+	"cmp"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/xform/xform/internal/decode"
+	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/opaque"
+)
+
+// Project is a project that has been checked for one target and dialect.
+// Its methods are Name, Target, Dialect and Nodes.
+type Project = opaque.Project
+
+// Options say what to compile a project for. The zero value gives its defaults.
+type Options struct {
+	// Target names one of the targets in xform.yaml.
+	Target string
+	// Vars override the project's vars and the target's.
+	Vars map[string]string
+	// Dialect reads the SQL in another dialect than the target's own. The
+	// result can then be planned, but not run.
+	Dialect string
+}
+
+// Compile reads and checks the project whose xform.yaml is in dir. Its error
+// lists every mistake, each with its file, line and column.
+func Compile(dir string, options Options) (*Project, error) {
+	root, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	settings, mistakes := readSettings(root, options)
+	if settings == nil {
+		return nil, mistakes.Sorted()
+	}
+	sources, unreadable := readDefinitions(root, settings.keys.Paths)
+	project, findings := settings.compile(sources, options.Dialect)
+	if all := slices.Concat(mistakes, unreadable, findings).Sorted(); all.HasErrors() {
+		return nil, all
+	}
+	project.Warnings = findings.Sorted()
+	project.Recompile = func(dialect string) *model.Project {
+		other, _ := settings.compile(sources, dialect)
+		return other
+	}
+	return opaque.NewProject(project), nil
+}
+
+// compile builds, links and orders the nodes for a dialect, by default the target's own.
+func (s *settings) compile(sources sources, dialectName string) (*model.Project, diag.List) {
+	c, findings := s.newCompilation(dialectName)
+	c.incomplete = sources.incomplete
+	builders := make([]*builder, len(sources.documents))
+	inParallel(len(builders), func(i int) { builders[i] = c.build(sources.documents[i]) })
+	nodes := c.register(builders)
+	c.link(nodes)
+	c.project.Nodes = c.order(nodes)
+	c.project.Files = append([]string{projectFile}, sources.files...)
+	for _, b := range builders {
+		findings = append(findings, b.diagnostics...)
+		c.project.Files = append(c.project.Files, b.files...)
+		b.node.Fingerprint = model.Fingerprint{SQL: b.sqlDigest.sum(), Settings: b.settings.sum()}
+		if b.diagnostics.HasErrors() {
+			b.node.Mistakes = b.diagnostics.Sorted()
+		}
+	}
+	slices.Sort(c.project.Files)
+	c.project.Files = slices.Compact(c.project.Files)
+	return c.project, findings
+}
+
+// build turns one document into a node, without looking at any other.
+func (c *compilation) build(document decode.Document) *builder {
+	b := &builder{compilation: c, node: &model.Node{Position: document.Position()}}
+	b.diagnostics = document.Peek(&b.common)
+	b.node.Kind = b.common.Kind.V
+	if rank := kindRank(b.node.Kind); rank >= 0 {
+		b.definition = kinds[rank].newDefinition()
+		b.diagnostics = document.Decode(&b.common, b.definition)
+	}
+	b.node.Name = b.nodeName()
+	b.node.Description, b.node.Tags = b.common.Description, b.common.Tags
+	b.node.Schedule = cronExpression(b.common.Schedule, c.schedule, &b.diagnostics)
+	if b.definition != nil {
+		b.fingerprintSetting("kind", string(b.node.Kind))
+		b.definition.build(b)
+	}
+	b.broken = b.diagnostics.HasErrors()
+	return b
+}
+
+// link lets each definition find the nodes that it names.
+func (c *compilation) link(builders []*builder) {
+	byKind := slices.SortedStableFunc(slices.Values(builders), func(a, b *builder) int {
+		return cmp.Compare(kindRank(a.node.Kind), kindRank(b.node.Kind))
+	})
+	for _, b := range byKind {
+		if b.definition != nil {
+			b.definition.link(b)
+		}
+	}
+	for _, b := range builders {
+		c.registerEnrichedView(b)
+	}
+	for _, b := range builders {
+		b.resolveReferences()
+		b.resolveOrder()
+	}
+}
+
+func inParallel(count int, work func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(count, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(count); i = next.Add(1) - 1 {
+				work(int(i))
+			}
+		})
+	}
+	workers.Wait()
+}

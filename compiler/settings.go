@@ -1,0 +1,152 @@
+package compiler
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+	_ "time/tzdata" // Zones must not depend on what the machine has installed.
+
+	"github.com/xform/xform/internal/decode"
+	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/schedule"
+)
+
+// projectKeys are the keys of xform.yaml.
+type projectKeys struct {
+	Version           decode.Value[int]           `yaml:"version,required" min:"1" doc:"The version of this file's format: write version: 1."`
+	Name              string                      `yaml:"name" doc:"The project's name. By default, its folder's name."`
+	Paths             []decode.Value[string]      `yaml:"paths" doc:"The folders that are searched for definitions. Default: transformations."`
+	DefaultTarget     decode.Value[string]        `yaml:"default_target" doc:"The target used without --target. By default, the only one."`
+	Targets           decode.Value[targets]       `yaml:"targets" doc:"Warehouses by name. By default, one DuckDB file, warehouse.duckdb."`
+	Vars              decode.Map[string]          `yaml:"vars" doc:"Texts that SQL uses as {{ name }}."`
+	IdentityWindow    decode.Value[time.Duration] `yaml:"identity_window" doc:"How long before a sign-in an anonymous row still belongs to who signs in. Default 30m."`
+	Schedule          decode.Value[string]        `yaml:"schedule" doc:"The five-field cron expression of nodes that have none."`
+	ScheduleTimezone  decode.Value[string]        `yaml:"schedule_timezone" doc:"The time zone of all schedules, such as Europe/Paris. Default UTC."`
+	ReconcileSchedule decode.Value[string]        `yaml:"reconcile_schedule" doc:"When schedulers reconcile. Default: 0 3 * * *."`
+	CatchUp           decode.Value[model.CatchUp] `yaml:"catch_up" enum:"once,skip" doc:"What xform serve does about times that it missed: run once (default), or skip them."`
+	Notify            notifyKeys                  `yaml:"notify" doc:"Where failures, anomalies, pauses and new exceptions are announced."`
+}
+
+type notifyKeys struct {
+	Webhook decode.Value[string] `yaml:"webhook" doc:"The URL that receives JSON posts. Write it as ${NAME} to keep it out of the file."`
+}
+
+// settings are what xform.yaml and the options say, for the selected target.
+type settings struct {
+	keys projectKeys
+	// project has no nodes, and its target has a schema only if the user named one.
+	project  model.Project
+	schemaAt diag.Position
+	schedule string
+	vars     map[string]variable
+}
+
+// readSettings returns nil if the mistakes leave no way to read the definitions.
+func readSettings(root string, options Options) (*settings, diag.List) {
+	s := &settings{vars: map[string]variable{}}
+	mistakes, readable := readProjectFile(root, &s.keys)
+	if !readable {
+		return nil, mistakes
+	}
+	s.project = model.Project{
+		Root:           root,
+		Name:           cmp.Or(s.keys.Name, filepath.Base(root)),
+		Paths:          s.keys.folders(root),
+		IdentityWindow: s.keys.IdentityWindow.Or(30 * time.Minute),
+		Webhook:        secret(s.keys.Notify.Webhook),
+		Scheduling: model.Scheduling{
+			Zone:      scheduleZone(s.keys.ScheduleTimezone, &mistakes),
+			Reconcile: cronExpression(s.keys.ReconcileSchedule, "0 3 * * *", &mistakes),
+			CatchUp:   s.keys.CatchUp.Or(model.CatchUpOnce),
+		},
+	}
+	s.schedule = cronExpression(s.keys.Schedule, "", &mistakes)
+	s.setVars(s.keys.Vars, &mistakes)
+	if !s.selectTarget(options, &mistakes) {
+		return nil, mistakes
+	}
+	for name, text := range options.Vars {
+		s.vars[name] = variable{text: text}
+	}
+	return s, mistakes
+}
+
+func readProjectFile(root string, keys *projectKeys) (mistakes diag.List, readable bool) {
+	whole := diag.Position{File: projectFile}
+	if _, err := os.Stat(filepath.Join(root, projectFile)); errors.Is(err, fs.ErrNotExist) {
+		mistakes.Errorf(diag.Position{}, "there is no %s in %s", projectFile, root).
+			WithHint("start a project with xform init, or name its folder with -C")
+		return mistakes, false
+	}
+	text, mistake := readText(root, projectFile, whole)
+	if mistake != nil {
+		return diag.List{mistake}, false
+	}
+	documents, mistake := decode.Parse(projectFile, text)
+	switch {
+	case mistake != nil:
+		return diag.List{mistake}, false
+	case len(documents) == 0:
+		mistakes.Errorf(whole, "the file is empty").WithHint("it needs at least version: 1")
+		return mistakes, false
+	}
+	mistakes = documents[0].Decode(keys)
+	if keys.Version.V > 1 {
+		mistakes = nil
+		mistakes.Errorf(keys.Version.At, "this xform reads version 1, not %d", keys.Version.V).WithHint("write version: 1, or upgrade xform")
+		return mistakes, false
+	}
+	if len(documents) > 1 {
+		mistakes.Errorf(documents[1].Position(), "%s holds one document only", projectFile).
+			WithHint("definitions go in files under %s/", defaultPath)
+	}
+	return mistakes, true
+}
+
+func (k *projectKeys) folders(root string) []string {
+	if k.Paths == nil {
+		return []string{defaultPath}
+	}
+	var folders []string
+	for _, folder := range k.Paths {
+		folders = append(folders, relativeTo(root, folder.V))
+	}
+	return folders
+}
+
+var varName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func (s *settings) setVars(vars decode.Map[string], mistakes *diag.List) {
+	for _, entry := range vars {
+		if !varName.MatchString(entry.Key) {
+			mistakes.Errorf(entry.KeyAt, "a var's name holds only letters, digits and _, and starts with no digit")
+		}
+		text, unset := expand(entry.Value, entry.At)
+		s.vars[entry.Key] = variable{text, unset}
+	}
+}
+
+func cronExpression(setting decode.Value[string], fallback string, mistakes *diag.List) string {
+	if !setting.Set {
+		return fallback
+	}
+	if _, err := schedule.Parse(setting.V); err != nil {
+		mistakes.Errorf(setting.At, "invalid schedule: %v", err).
+			WithHint(`the fields are minute, hour, day, month and weekday: "30 6 * * 1-5" is 06:30 from Monday to Friday`)
+	}
+	return setting.V
+}
+
+func scheduleZone(setting decode.Value[string], mistakes *diag.List) *time.Location {
+	zone, err := time.LoadLocation(setting.Or("UTC"))
+	if err != nil || zone == time.Local {
+		mistakes.Errorf(setting.At, "unknown time zone %q", setting.V).WithHint("use a name such as UTC, Europe/Paris or America/New_York")
+		return time.UTC
+	}
+	return zone
+}
