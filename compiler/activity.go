@@ -75,6 +75,7 @@ func (d *activityDefinition) link(b *builder) {
 func (b *builder) markDerived() {
 	activity := activityOf(b.node)
 	activity.Derived = true
+	b.fingerprintFlag("derived", true)
 	if d, is := b.definition.(*activityDefinition); is && activity.Aliasing {
 		b.errorf(d.Aliasing.KeyAt, "an activity downstream of its own stream cannot supply aliases").
 			WithHint("read the aliases from their source, and run after no reader of %s", activity.Stream)
