@@ -8,7 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 )
 
-var blockCommand = regexp.MustCompile(`^((?:\[[^]]+\] )*(?:! )?(?:sql|rows|prints|write))(?: (.*))?$`)
+var blockCommand = regexp.MustCompile(`^((?:\[[^]]+\] )*(?:! )?(?:sql|rows|outcomes|prints|write))(?: (.*))?$`)
 
 // foldBlocks gives testscript, which has no here-documents, each block command as
 // one line of two arguments: the rest of its line, and its block as a Go string.

@@ -18,13 +18,14 @@ import (
 
 func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 	methods := map[string]func(*scenario, bool, []string){
-		"xform":  (*scenario).cmdXform,
-		"sql":    (*scenario).cmdSQL,
-		"exits":  positive((*scenario).cmdExits),
-		"rows":   positive((*scenario).cmdRows),
-		"prints": positive((*scenario).cmdPrints),
-		"write":  positive((*scenario).cmdWrite),
-		"fresh":  positive((*scenario).cmdFresh),
+		"xform":    (*scenario).cmdXform,
+		"sql":      (*scenario).cmdSQL,
+		"exits":    positive((*scenario).cmdExits),
+		"rows":     positive((*scenario).cmdRows),
+		"outcomes": positive((*scenario).cmdOutcomes),
+		"prints":   positive((*scenario).cmdPrints),
+		"write":    positive((*scenario).cmdWrite),
+		"fresh":    positive((*scenario).cmdFresh),
 	}
 	maps.Copy(methods, extraCommands)
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
@@ -76,7 +77,21 @@ func (s *scenario) cmdSQL(negated bool, args []string) {
 }
 
 func (s *scenario) cmdRows(args []string) {
-	query, block := s.block(args)
+	s.requireRows(s.block(args))
+}
+
+func (s *scenario) cmdOutcomes(args []string) {
+	_, block := s.block(args)
+	s.requireRows(`select concat_ws(' ', node, status,
+			case when status = 'ok' then concat_ws(' ', action,
+				'+' || cast(coalesce(added, 0) as varchar),
+				'~' || cast(coalesce(changed, 0) as varchar),
+				'-' || cast(coalesce(removed, 0) as varchar)) end)
+		from ${SCHEMA}_xform.steps
+		where run_id = (select max(run_id) from ${SCHEMA}_xform.runs)`, block)
+}
+
+func (s *scenario) requireRows(query, block string) {
 	got, want := s.lines(s.expand(query)), splitLines(s.expand(block))
 	for i, line := range got {
 		got[i] = cmp.Or(line, "NULL")

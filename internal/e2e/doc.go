@@ -12,13 +12,15 @@
 //	exec xform ARGS run it as a process, for signals and background runs
 //	sql TEXT        run statements; the schemas raw and $SCHEMA exist by then
 //	rows SELECT     compare a query's CSV, without its header, with the block
+//	outcomes        compare the last run's steps with the block, whose lines are like
+//	                "orders ok incremental +1 ~0 -0" and "totals skipped"
 //	prints          compare the last command's standard output with the block
 //	write PATH      replace a file with the block
 //	fresh [TABLE…]  build the project anew in another schema, at $NOW, and require
 //	                equal rows in those tables, or in all; columns that start
 //	                with _ are left out, except _transformation
 //
-// The block of sql, rows, prints and write is the indented lines that follow.
+// The block of a command is the indented lines that follow it.
 // Their text is not quoted, and sql, rows and prints expand only ${NAME}. Without
 // "order by" in the query, rows ignores order. A row that is one NULL is written NULL.
 //
