@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"encoding/json"
+	"strings"
+
 	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/report"
 	"github.com/xform/xform/internal/sqltype"
@@ -33,4 +36,13 @@ func typedColumns(t sqltype.Type, names ...string) sqltype.Columns {
 // cell makes the empty text NULL.
 func cell[T ~string](text T) sqltype.Value {
 	return sqltype.Value{Text: string(text), Valid: text != ""}
+}
+
+// listCell is a JSON array, or else words apart by spaces.
+func listCell(words []string, t sqltype.Type) sqltype.Value {
+	if t != sqltype.JSON {
+		return cell(strings.Join(words, " "))
+	}
+	array, _ := json.Marshal(append([]string{}, words...)) // Texts always marshal.
+	return cell(string(array))
 }

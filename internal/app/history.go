@@ -1,0 +1,74 @@
+package app
+
+import (
+	"context"
+
+	"github.com/Masterminds/squirrel"
+
+	"github.com/xform/xform/internal/engine"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+)
+
+// HistoryFilter narrows the history. Its zero fields do not.
+type HistoryFilter struct {
+	RunID int64
+	Nodes []string
+	// Status is that of a run for Runs, and of a step for Steps.
+	Status string
+	Limit  uint64
+}
+
+// Runs lists past runs, latest first, with the sums of their steps.
+func (w *Warehouse) Runs(ctx context.Context, filter HistoryFilter) (engine.Result, error) {
+	query := squirrel.Select("r.run_id", "r.command", "r.caller", "r.status", "r.started_at", w.seconds(sqltext.Const("r")),
+		"count(case when s.status = 'ok' then 1 end) as ok",
+		"count(case when s.status = 'failed' then 1 end) as failed",
+		"count(case when s.status = 'paused' then 1 end) as paused",
+		"count(case when s.status = 'skipped' then 1 end) as skipped",
+		"coalesce(sum(s.added), 0) as added", "coalesce(sum(s.changed), 0) as changed", "coalesce(sum(s.removed), 0) as removed",
+		`r.clock as "now"`).
+		From(w.Store.Runs().SQL().String()+" r").
+		LeftJoin(w.Store.Steps().SQL().String()+" s on s.run_id = r.run_id").
+		GroupBy("r.run_id", "r.command", "r.caller", "r.status", "r.started_at", "r.finished_at", "r.clock").
+		OrderBy("r.run_id desc")
+	return w.lookUp(ctx, query, filter)
+}
+
+// Steps lists what past runs did to each node, latest run first.
+func (w *Warehouse) Steps(ctx context.Context, filter HistoryFilter) (engine.Result, error) {
+	query := squirrel.Select("r.run_id", "r.node", "r.status", "r.action", "r.added", "r.changed", "r.removed",
+		"r.started_at", w.seconds(sqltext.Const("r")), "r.message", "r.warning").
+		From(w.Store.Steps().SQL().String()+" r").
+		OrderBy("r.run_id desc", "r.started_at", w.Dialect.Bytewise(sqltext.Const("r.node")).String())
+	return w.lookUp(ctx, query, filter)
+}
+
+func (w *Warehouse) seconds(alias sqltext.SQL) string {
+	elapsed := w.Dialect.Microseconds(sqltext.Expr("{1}.started_at", alias), sqltext.Expr("{1}.finished_at", alias))
+	return sqltext.Expr("cast(({1}) * 0.000001 as {2}) as seconds", elapsed, w.Dialect.Type(sqltype.Decimal(12, 3))).String()
+}
+
+// lookUp filters the table r. Sessions take no parameters, so values go in as literals.
+func (w *Warehouse) lookUp(ctx context.Context, query squirrel.SelectBuilder, filter HistoryFilter) (result engine.Result, err error) {
+	if exists, err := w.Store.Check(ctx, w.Session); !exists || err != nil {
+		return result, err
+	}
+	if filter.RunID > 0 {
+		query = query.Where("r.run_id = " + sqltext.Int(filter.RunID).String())
+	}
+	if filter.Nodes != nil {
+		query = query.Where("r.node in (" + sqltext.Texts(append(filter.Nodes, "")).String() + ")")
+	}
+	if filter.Status != "" {
+		query = query.Where("r.status = " + sqltext.Text(filter.Status).String())
+	}
+	if filter.Limit > 0 {
+		query = query.Limit(filter.Limit)
+	}
+	sql, _, err := query.ToSql()
+	if err == nil {
+		err = w.Session.Query(ctx, sql, &result)
+	}
+	return result, err
+}

@@ -1,0 +1,131 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/planning"
+	"github.com/xform/xform/internal/runner"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+	"github.com/xform/xform/internal/state"
+)
+
+// Request asks for a run or a reconciliation.
+type Request struct {
+	// Caller is who asks, for the history: cli, serve or watch.
+	Caller string
+	// Now is the run's clock. Zero is the real time.
+	Now time.Time
+	// Selected says whether to take a node. Nil takes all.
+	Selected              func(node string) bool
+	FullRefresh, FailFast bool
+	// Reconcile is nil for a run.
+	Reconcile *Reconciliation
+	// DryRun says what would happen, and changes nothing.
+	DryRun   bool
+	Observer runner.Observer
+}
+
+// Reconciliation overrides the nodes' own reconcile settings.
+type Reconciliation struct {
+	// Days is 0 for each node's own.
+	Days        int
+	All, Repair bool
+}
+
+// Command names the request as the history does.
+func (r Request) Command() state.Command {
+	if r.Reconcile != nil {
+		return state.CommandReconcile
+	}
+	return state.CommandRun
+}
+
+func (r Request) mode() planning.Mode {
+	switch {
+	case r.Reconcile != nil && r.DryRun:
+		return planning.ReconcileDryRun
+	case r.Reconcile != nil:
+		return planning.Reconcile
+	case r.DryRun:
+		return planning.Preview
+	}
+	return planning.Run
+}
+
+type variables = map[sqltext.Var]sqltype.Value
+
+func (r Request) input() runner.Input {
+	vars := variables{
+		plan.Now:         sqltype.TimeValue(r.Now),
+		plan.Caller:      sqltype.TextValue(r.Caller),
+		plan.FullRefresh: sqltype.BoolValue(r.FullRefresh),
+		plan.FailFast:    sqltype.BoolValue(r.FailFast),
+	}
+	if r.Reconcile != nil {
+		vars[plan.ReconcileAll] = sqltype.BoolValue(r.Reconcile.All)
+		vars[plan.Repair] = sqltype.BoolValue(r.Reconcile.Repair)
+		if r.Reconcile.Days > 0 {
+			vars[plan.ReconcileDays] = sqltype.IntValue(int64(r.Reconcile.Days))
+		}
+	}
+	return runner.Input{Vars: vars, Selected: r.Selected, Observer: r.Observer}
+}
+
+func (r Request) warn(warning *diag.Diagnostic) {
+	warning.Severity = diag.Warning
+	if r.Observer.Warned != nil {
+		r.Observer.Warned(runner.Warning{Diagnostic: warning})
+	}
+}
+
+// withDefaults reads the clock, which must come after any wait for the lock.
+func (r Request) withDefaults() Request {
+	if r.Now.IsZero() {
+		r.Now = time.Now().UTC().Truncate(time.Microsecond)
+	}
+	if r.Selected == nil {
+		r.Selected = func(string) bool { return true }
+	}
+	return r
+}
+
+// Run carries out a request, for which the warehouse is held exclusively unless
+// it is a dry run. A node's failure is in the result, and is no error.
+func (w *Warehouse) Run(ctx context.Context, request Request) (runner.Result, error) {
+	request = request.withDefaults()
+	input := request.input()
+	if err := w.warnOfOrphans(ctx, request); err != nil {
+		return runner.Result{}, err
+	}
+	if request.mode() == planning.Run {
+		if err := w.openRun(ctx, input); err != nil {
+			return runner.Result{}, err
+		}
+		if err := w.land(ctx, request, input.Vars); err != nil {
+			return runner.Result{}, err
+		}
+	}
+	p, err := planning.Build(ctx, w.Project.Project, w.Dialect, w.Session, planning.Options{Mode: request.mode(), Selected: request.Selected})
+	if err != nil {
+		return runner.Result{}, err
+	}
+	result, err := runner.Run(ctx, w.Session, w.Dialect, p, input)
+	if err == nil && !request.DryRun {
+		if err := w.notify(ctx); err != nil {
+			request.warn(&diag.Diagnostic{Message: err.Error()})
+		}
+	}
+	return result, err
+}
+
+// openRun numbers the run ahead of its plan, because landed files record it.
+func (w *Warehouse) openRun(ctx context.Context, input runner.Input) error {
+	opening := plan.Plan{Sections: []plan.Section{{Body: w.Store.OpenRun(state.CommandRun)}}}
+	opened, err := runner.Run(ctx, w.Session, w.Dialect, opening, input)
+	input.Vars[plan.RunID] = sqltype.IntValue(opened.RunID)
+	return err
+}
