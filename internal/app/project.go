@@ -2,26 +2,44 @@
 package app
 
 import (
-	"context"
-	"errors"
-	"time"
-
 	"github.com/xform/xform/internal/dialect"
-	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/target"
 )
-
-// DefaultLockTimeout is how long a command waits for another run to end.
-const DefaultLockTimeout = time.Minute
 
 // Project is a compiled project with its target's dialect.
 type Project struct {
 	*model.Project
 	Dialect dialect.Dialect
+	byName  map[string]*model.Node
 }
 
-// Selection is the values of --select and --exclude. The zero value selects every node.
-type Selection struct{ Select, Exclude []string }
+// NewProject gives a compiled project its dialect.
+func NewProject(compiled *model.Project) *Project {
+	p := &Project{Project: compiled, byName: make(map[string]*model.Node, len(compiled.Nodes))}
+	p.Dialect, _ = target.Dialect(compiled.Target.Type) // The compiler has checked the type.
+	for _, node := range compiled.Nodes {
+		p.byName[node.Name] = node
+	}
+	return p
+}
 
-// Read opens the target read-only, creating nothing.
-func (p *Project) Read(context.Context) (engine.Session, error) { return nil, errors.ErrUnsupported }
+// Node returns the node of a name, or nil.
+func (p *Project) Node(name string) *model.Node { return p.byName[name] }
+
+// KindOf returns the kind of a node, or "" if none has the name.
+func (p *Project) KindOf(name string) model.Kind {
+	if node := p.byName[name]; node != nil {
+		return node.Kind
+	}
+	return ""
+}
+
+// Names lists the names of some nodes.
+func Names(nodes []*model.Node) []string {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.Name
+	}
+	return names
+}

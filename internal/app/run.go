@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/notify"
 	"github.com/xform/xform/internal/plan"
-	"github.com/xform/xform/internal/planning"
 	"github.com/xform/xform/internal/runner"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
@@ -27,6 +27,8 @@ type Request struct {
 	// DryRun says what would happen, and changes nothing.
 	DryRun   bool
 	Observer runner.Observer
+	// Undelivered, if set, hears why notifications are still waiting. That fails no run.
+	Undelivered func(error)
 }
 
 // Reconciliation overrides the nodes' own reconcile settings.
@@ -42,18 +44,6 @@ func (r Request) Command() state.Command {
 		return state.CommandReconcile
 	}
 	return state.CommandRun
-}
-
-func (r Request) mode() planning.Mode {
-	switch {
-	case r.Reconcile != nil && r.DryRun:
-		return planning.ReconcileDryRun
-	case r.Reconcile != nil:
-		return planning.Reconcile
-	case r.DryRun:
-		return planning.Preview
-	}
-	return planning.Run
 }
 
 type variables = map[sqltext.Var]sqltype.Value
@@ -101,22 +91,23 @@ func (w *Warehouse) Run(ctx context.Context, request Request) (runner.Result, er
 	if err := w.warnOfOrphans(ctx, request); err != nil {
 		return runner.Result{}, err
 	}
-	if request.mode() == planning.Run {
+	if request.Reconcile == nil && !request.DryRun {
 		if err := w.openRun(ctx, input); err != nil {
 			return runner.Result{}, err
 		}
-		if err := w.land(ctx, request, input.Vars); err != nil {
-			return runner.Result{}, err
-		}
 	}
-	p, err := planning.Build(ctx, w.Project.Project, w.Dialect, w.Session, planning.Options{Mode: request.mode(), Selected: request.Selected})
+	failures, err := w.land(ctx, request, input.Vars)
+	if err != nil {
+		return runner.Result{}, err
+	}
+	p, err := w.plan(ctx, request, failures)
 	if err != nil {
 		return runner.Result{}, err
 	}
 	result, err := runner.Run(ctx, w.Session, w.Dialect, p, input)
 	if err == nil && !request.DryRun {
-		if err := w.notify(ctx); err != nil {
-			request.warn(&diag.Diagnostic{Message: err.Error()})
+		if err := notify.Deliver(ctx, w.Session, w.Store, w.Project.Project); err != nil && request.Undelivered != nil {
+			request.Undelivered(err)
 		}
 	}
 	return result, err
@@ -124,7 +115,7 @@ func (w *Warehouse) Run(ctx context.Context, request Request) (runner.Result, er
 
 // openRun numbers the run ahead of its plan, because landed files record it.
 func (w *Warehouse) openRun(ctx context.Context, input runner.Input) error {
-	opening := plan.Plan{Sections: []plan.Section{{Body: w.Store.OpenRun(state.CommandRun)}}}
+	opening := plan.Plan{Sections: []plan.Section{{Body: w.Store.OpenRun(state.CommandRun, w.Project.Project)}}}
 	opened, err := runner.Run(ctx, w.Session, w.Dialect, opening, input)
 	input.Vars[plan.RunID] = sqltype.IntValue(opened.RunID)
 	return err

@@ -2,11 +2,15 @@ package app
 
 import (
 	"context"
+	"time"
 
 	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/state"
 	"github.com/xform/xform/internal/target"
 )
+
+// DefaultLockTimeout is how long a command waits for another run to end.
+const DefaultLockTimeout = time.Minute
 
 // Warehouse is a project's target, open.
 type Warehouse struct {
@@ -18,8 +22,7 @@ type Warehouse struct {
 // Open connects to the target. With exclusive access it takes the run lock and
 // brings the bookkeeping up to date; with less it creates none.
 func (p *Project) Open(ctx context.Context, options engine.Options) (*Warehouse, error) {
-	options.Root = p.Root
-	session, err := target.Open(ctx, p.Target, options)
+	session, err := p.connect(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +38,15 @@ func (p *Project) Open(ctx context.Context, options engine.Options) (*Warehouse,
 
 // Read opens the target read-only, creating nothing.
 func (p *Project) Read(ctx context.Context) (engine.Session, error) {
-	return target.Open(ctx, p.Target, engine.Options{Access: engine.ReadOnly, Root: p.Root, LockTimeout: DefaultLockTimeout})
+	return p.connect(ctx, engine.Options{Access: engine.ReadOnly, LockTimeout: DefaultLockTimeout})
+}
+
+func (p *Project) connect(ctx context.Context, options engine.Options) (engine.Session, error) {
+	if p.Target.Unusable != nil {
+		return nil, p.Target.Unusable
+	}
+	options.Root = p.Root
+	return target.Open(ctx, p.Target, options)
 }
 
 // Close releases the connection and the run lock.

@@ -23,6 +23,7 @@ func (c *call) execute(ctx context.Context, w *app.Warehouse, request app.Reques
 	started := time.Now()
 	p := c.startProgress(w.Project, request)
 	request.Observer = p.observer()
+	request.Undelivered = func(err error) { p.above(func() { c.notice(&diag.Diagnostic{Message: err.Error()}) }) }
 	result, err := w.Run(ctx, request)
 	p.stop()
 	if err := w.WriteRunResults(request, result, started, err); err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ func (c *call) addGlobalFlags(root *cobra.Command) {
 	flags.StringVarP(&c.target, "target", "t", "", "use the target `NAME` from xform.yaml")
 	flags.Func("var", "set a variable, as `NAME=VALUE` (repeatable)", c.setVar)
 	flags.Func("now", "use `TIME` as the run's clock, in UTC unless it has an offset", c.setNow)
-	flags.Func("format", "print rows as a `table`, json or csv", c.setFormat)
+	flags.Func("format", "print rows as a `table`, json or csv", oneOf(&c.output.Format, formats...))
 	flags.BoolVar(&c.output.EscapeFormulas, "escape-formulas", false, "in CSV, keep spreadsheets from running text as a formula")
 	flags.BoolVarP(&c.quiet, "quiet", "q", false, "print only results, warnings and errors")
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "also print each SQL statement and its time")
@@ -42,13 +43,27 @@ func (c *call) setVar(text string) error {
 	return nil
 }
 
-func (c *call) setFormat(text string) error {
-	name := strings.ToLower(text)
-	if !slices.Contains(formats, name) {
-		return fmt.Errorf("the formats are %s", strings.Join(formats, ", "))
+// oneOf parses a flag whose value is one of some words, in any letter case.
+func oneOf[T ~string](value *T, words ...string) func(string) error {
+	return func(text string) error {
+		word := strings.ToLower(text)
+		if !slices.Contains(words, word) {
+			return fmt.Errorf("use one of %s", strings.Join(words, ", "))
+		}
+		*value = T(word)
+		return nil
 	}
-	c.output.Format = report.Format(name)
-	return nil
+}
+
+func positiveInt(value *int) func(string) error {
+	return func(text string) error {
+		n, err := strconv.ParseInt(text, 10, 32)
+		if err != nil || n < 1 {
+			return errors.New("use a whole number above 0")
+		}
+		*value = int(n)
+		return nil
+	}
 }
 
 func (c *call) setNow(text string) (err error) {
@@ -59,15 +74,6 @@ func (c *call) setNow(text string) (err error) {
 // parseTime reads a time on the command line as it would be read in a file.
 func parseTime(text string) (time.Time, error) {
 	return time.Parse(time.DateOnly, text)
-}
-
-// selectionFlags adds --select and --exclude to a command.
-func selectionFlags(command *cobra.Command) *app.Selection {
-	var selection app.Selection
-	command.Flags().StringArrayVarP(&selection.Select, "select", "s", nil,
-		"take only these `NODES`: name, glob*, +name, name+, tag:x, kind:x, path:x, state:modified")
-	command.Flags().StringArrayVar(&selection.Exclude, "exclude", nil, "leave out these `NODES`")
-	return &selection
 }
 
 // lockTimeoutFlag adds --lock-timeout to a command that writes.

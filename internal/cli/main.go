@@ -63,7 +63,7 @@ func Main(ctx context.Context, args []string, process Process) int {
 		return exitInterrupted
 	case errors.Is(err, errReported):
 		return exitFailed
-	case !c.started:
+	case c.started == "":
 		c.printError(usageError(command, err))
 		return exitInvalid
 	}

@@ -26,9 +26,12 @@ Exit codes: 0 success; 1 a step or a test failed, or a node is paused;
 	root.SetOut(c.Stdout)
 	root.SetErr(c.Stderr)
 	c.addGlobalFlags(root)
-	addGroup(root, "Write a project", addCommands(c), schemaCommands(c))
-	addGroup(root, "Build tables", loadsCommands(c))
-	addGroup(root, "Look at results", inspectCommands(c), subjectCommands(c), docsCommands(c))
+	addGroup(root, "Write a project", []*cobra.Command{initCommand(c), validateCommand(c), compileCommand(c), lsCommand(c)},
+		addCommands(c), schemaCommands(c))
+	addGroup(root, "Build tables", []*cobra.Command{planCommand(c), runCommand(c), reconcileCommand(c), resumeCommand(c), pruneCommand(c)},
+		loadsCommands(c))
+	addGroup(root, "Look at results", []*cobra.Command{queryCommand(c), statusCommand(c), historyCommand(c)},
+		inspectCommands(c), subjectCommands(c), docsCommands(c))
 	addGroup(root, "Run unattended", operationCommands(c))
 	root.AddCommand(versionCommand(c))
 	addCompletion(root)
@@ -60,7 +63,7 @@ func (c *call) markStart(command *cobra.Command) {
 	switch {
 	case run != nil:
 		command.RunE = func(cmd *cobra.Command, args []string) error {
-			c.started = true
+			c.started = cmd.CommandPath()
 			return run(cmd, args)
 		}
 	case command.HasParent() && command.HasSubCommands():

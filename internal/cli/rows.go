@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/xform/xform/internal/engine"
@@ -45,4 +46,11 @@ func listCell(words []string, t sqltype.Type) sqltype.Value {
 	}
 	array, _ := json.Marshal(append([]string{}, words...)) // Texts always marshal.
 	return cell(string(array))
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -63,7 +63,7 @@ added. Rows that have changed or gone at the source are counted, and with
 func requestCommand(c *call, request *app.Request, command *cobra.Command) *cobra.Command {
 	selection := selectionFlags(command)
 	lockTimeout := lockTimeoutFlag(command)
-	command.RunE = func(cmd *cobra.Command, args []string) error {
+	command.RunE = func(cmd *cobra.Command, _ []string) error {
 		return c.request(cmd.Context(), *request, *selection, *lockTimeout)
 	}
 	return command

@@ -1,0 +1,92 @@
+package app
+
+import (
+	"context"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/plantext"
+)
+
+const compiledDir = "compiled"
+
+type manifest struct {
+	Version int            `json:"version"`
+	Project string         `json:"project"`
+	Target  string         `json:"target"`
+	Dialect string         `json:"dialect"`
+	Schema  string         `json:"schema"`
+	Nodes   []manifestNode `json:"nodes"`
+}
+
+type manifestNode struct {
+	Name          string       `json:"name"`
+	Kind          model.Kind   `json:"kind"`
+	Update        model.Update `json:"update,omitempty"`
+	Description   string       `json:"description,omitempty"`
+	Tags          []string     `json:"tags"`
+	Schedule      string       `json:"schedule,omitempty"`
+	Path          string       `json:"path"`
+	Parents       []string     `json:"parents"`
+	DependsOn     []string     `json:"depends_on"`
+	Reads         []string     `json:"reads"`
+	ExternalReads []string     `json:"external_reads"`
+	Fingerprint   string       `json:"fingerprint"`
+	Compiled      string       `json:"compiled,omitempty"`
+}
+
+// WriteCompiled replaces target/compiled with the SQL of some nodes, writes the
+// whole project's manifest.json, and counts the SQL files.
+func (p *Project) WriteCompiled(ctx context.Context, nodes []*model.Node) (int, error) {
+	offline, err := p.planOffline(ctx, nodes)
+	if err != nil {
+		return 0, err
+	}
+	if err := os.RemoveAll(p.artifact(compiledDir)); err != nil {
+		return 0, err
+	}
+	files := p.compiledFiles(offline)
+	for name, sections := range files {
+		if err := writeFile(p.artifact(compiledFile(name)), []byte(strings.Join(sections, "\n"))); err != nil {
+			return 0, err
+		}
+	}
+	m := manifest{Version: artifactVersion, Project: p.Name, Target: p.Target.Name, Dialect: p.Dialect.Name(), Schema: p.Target.Schema, Nodes: []manifestNode{}}
+	for _, node := range p.Nodes {
+		entry := describeNode(node)
+		if files[node.Name] != nil {
+			entry.Compiled = path.Join(ArtifactDir, compiledFile(node.Name))
+		}
+		m.Nodes = append(m.Nodes, entry)
+	}
+	return len(files), writeJSON(p.artifact("manifest.json"), m)
+}
+
+func compiledFile(name string) string { return path.Join(compiledDir, name+".sql") }
+
+func (p *Project) compiledFiles(offline plan.Plan) map[string][]string {
+	files := map[string][]string{}
+	for _, section := range offline.Sections {
+		text := plantext.Section(p.Dialect, section)
+		for _, node := range section.Nodes {
+			files[node] = append(files[node], text)
+		}
+	}
+	return files
+}
+
+func describeNode(node *model.Node) manifestNode {
+	entry := manifestNode{
+		Name: node.Name, Kind: node.Kind, Description: node.Description, Schedule: node.Schedule, Path: node.Position.File,
+		Tags: append([]string{}, node.Tags...), Parents: Names(node.Parents), DependsOn: Names(node.DependsOn),
+		Reads: append([]string{}, node.Reads...), ExternalReads: append([]string{}, node.ExternalReads...),
+		Fingerprint: node.Fingerprint.SQL + "-" + node.Fingerprint.Settings,
+	}
+	if node.Transformation != nil {
+		entry.Update = node.Transformation.Update
+	}
+	return entry
+}
