@@ -11,6 +11,8 @@ import (
 type Project struct {
 	*model.Project
 	Dialect dialect.Dialect
+	// Getenv reads the environment of the command.
+	Getenv func(name string) string
 	byName  map[string]*model.Node
 }
 

@@ -1,40 +1,77 @@
 package cli
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"path/filepath"
 	"time"
 
 	"github.com/xform/xform/internal/app"
-	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/report"
+	"github.com/xform/xform/internal/state"
 )
 
 // call is one use of the command line: its surroundings and its global flags.
 type call struct {
 	Process
-	projectDir, target string
-	vars               map[string]string
+	projectDir, target, dialect string
+	vars                        map[string]string
 	// now is zero unless --now is given.
 	now                                time.Time
 	output                             report.Options
 	quiet, verbose, noColor, warnError bool
 
-	started  bool
+	// started is the command, such as "xform run", once its flags and arguments are accepted.
+	started  string
 	warnings int
 }
 
 // path resolves a path that was given on the command line.
-func (c *call) path(path string) string {
+func (c *call) path(path string) string { return within(c.Dir, path) }
+
+func within(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(c.Dir, path)
+	return filepath.Join(dir, path)
+}
+
+func (c *call) location() app.Location {
+	return app.Location{Dir: c.path(c.projectDir), Target: c.target, Dialect: c.dialect, Vars: c.vars, Getenv: c.Getenv}
 }
 
 // compile reads the project, and prints its warnings.
-func (c *call) compile() (*app.Project, error) { return nil, errors.ErrUnsupported }
+func (c *call) compile() (*app.Project, error) {
+	project, err := app.Compile(c.location())
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range project.Warnings {
+		c.warn(warning)
+	}
+	return project, nil
+}
+
+// compileFor also refuses a bad selection, before the warehouse is opened or created.
+func (c *call) compileFor(selection app.Selection) (*app.Project, error) {
+	project, err := c.compile()
+	if err == nil {
+		_, err = project.Select(selection, state.Snapshot{})
+	}
+	return project, err
+}
+
+// configure reads only xform.yaml, for commands that must work while a definition is broken.
+func (c *call) configure() (*app.Project, error) { return app.Configure(c.location()) }
+
+// open connects to the project's target, and says for whom it has to wait.
+func (c *call) open(ctx context.Context, project *app.Project, access engine.Access, lockTimeout time.Duration) (*app.Warehouse, error) {
+	return project.Open(ctx, engine.Options{
+		Access: access, LockTimeout: lockTimeout, Holder: c.started,
+		OnWait: func(holder string) { c.say("Waiting up to %s for the lock, held by %s.", lockTimeout, holder) },
+	})
+}
 
 // say prints a line of progress to standard error, unless --quiet is given.
 func (c *call) say(format string, args ...any) {
@@ -42,11 +79,3 @@ func (c *call) say(format string, args ...any) {
 		fmt.Fprintf(c.Stderr, format+"\n", args...)
 	}
 }
-
-// warn prints a warning, which --warn-error turns into exit code 1.
-func (c *call) warn(warning *diag.Diagnostic) {
-	c.warnings++
-	fmt.Fprintln(c.Stderr, "warning:", warning)
-}
-
-func (c *call) printError(err error) { fmt.Fprintln(c.Stderr, "error:", err) }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/xform/xform/internal/app"
+	"github.com/xform/xform/internal/records"
 	"github.com/xform/xform/internal/report"
 )
 
@@ -73,7 +74,7 @@ func (c *call) setNow(text string) (err error) {
 
 // parseTime reads a time on the command line as it would be read in a file.
 func parseTime(text string) (time.Time, error) {
-	return time.Parse(time.DateOnly, text)
+	return records.ParseTime(text, "", nil)
 }
 
 // lockTimeoutFlag adds --lock-timeout to a command that writes.

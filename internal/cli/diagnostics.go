@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/xform/xform/internal/diag"
+)
+
+// warn prints a warning, which --warn-error turns into exit code 1.
+func (c *call) warn(warning *diag.Diagnostic) {
+	c.warnings++
+	c.notice(warning)
+}
+
+// notice prints a warning that never fails the command.
+func (c *call) notice(warning *diag.Diagnostic) {
+	d := *warning
+	d.Severity = diag.Warning
+	c.printDiagnostic(&d)
+}
+
+func (c *call) printError(err error) {
+	list, isList := errors.AsType[diag.List](err)
+	if !isList {
+		d, isDiagnostic := errors.AsType[*diag.Diagnostic](err)
+		if !isDiagnostic {
+			d = &diag.Diagnostic{Message: err.Error()}
+		}
+		list = diag.List{d}
+	}
+	for _, d := range list {
+		c.printDiagnostic(d)
+	}
+}
+
+func (c *call) printDiagnostic(d *diag.Diagnostic) {
+	fmt.Fprintln(c.Stderr, []string{"error:", "warning:"}[d.Severity], d)
+}
