@@ -13,7 +13,7 @@ type Project struct {
 	Dialect dialect.Dialect
 	// Getenv reads the environment of the command.
 	Getenv func(name string) string
-	byName  map[string]*model.Node
+	byName map[string]*model.Node
 }
 
 // NewProject gives a compiled project its dialect.
