@@ -12,11 +12,11 @@ import (
 
 // compilation is what the builders of one project share.
 type compilation struct {
-	project *model.Project
-	dialect dialect.Dialect
-	vars    map[string]variable
-	// schedule is that of nodes with none of their own.
-	schedule string
+	environment
+	project  *model.Project
+	dialect  dialect.Dialect
+	vars     map[string]variable
+	defaults nodeDefaults
 	// incomplete is true if some definitions could not be parsed.
 	incomplete  bool
 	suggestions int

@@ -29,6 +29,10 @@ type Options struct {
 	// Dialect reads the SQL in another dialect than the target's own. The
 	// result can then be planned, but not run.
 	Dialect string
+	// Getenv gives the value of each ${NAME}. The default is os.Getenv.
+	Getenv func(name string) string
+	// SettingsOnly reads xform.yaml and no definition, for a project with no nodes.
+	SettingsOnly bool
 }
 
 // Compile reads and checks the project whose xform.yaml is in dir. Its error
@@ -42,7 +46,11 @@ func Compile(dir string, options Options) (*Project, error) {
 	if settings == nil {
 		return nil, mistakes.Sorted()
 	}
-	sources, unreadable := readDefinitions(root, settings.keys.Paths)
+	var sources sources
+	var unreadable diag.List
+	if !options.SettingsOnly {
+		sources, unreadable = readDefinitions(root, settings.keys.Paths)
+	}
 	project, findings := settings.compile(sources, options.Dialect)
 	if all := slices.Concat(mistakes, unreadable, findings).Sorted(); all.HasErrors() {
 		return nil, all
@@ -89,10 +97,13 @@ func (c *compilation) build(document decode.Document) *builder {
 	}
 	b.node.Name = b.nodeName()
 	b.node.Description, b.node.Tags = b.common.Description, b.common.Tags
-	b.node.Schedule = cronExpression(b.common.Schedule, c.schedule, &b.diagnostics)
+	b.node.Schedule = cronExpression(b.common.Schedule, c.defaults.schedule, &b.diagnostics)
 	if b.definition != nil {
 		b.fingerprintSetting("kind", string(b.node.Kind))
 		b.definition.build(b)
+	}
+	if source := b.node.Source; source != nil {
+		source.Reading.MaxFileSize = cmp.Or(source.Reading.MaxFileSize, c.defaults.maxFileSize)
 	}
 	b.broken = b.diagnostics.HasErrors()
 	return b

@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"os"
 	"regexp"
 
 	"github.com/xform/xform/internal/decode"
@@ -11,18 +10,21 @@ import (
 
 var environmentPattern = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
+// environment gives the value of a variable, or "".
+type environment func(name string) string
+
 // expand fills in ${NAME} and ${NAME:-default}, and lists the names that have no value.
-// As in a shell, the default also replaces an empty value.
-func expand(text string, at diag.Position) (string, diag.List) {
+// Empty counts as not set, since that is how CI systems pass a secret that they lack.
+func (getenv environment) expand(text string, at diag.Position) (string, diag.List) {
 	var unset diag.List
 	expanded := environmentPattern.ReplaceAllStringFunc(text, func(reference string) string {
 		parts := environmentPattern.FindStringSubmatch(reference)
 		name, fallback := parts[1], parts[2]
-		value, found := os.LookupEnv(name)
+		value := getenv(name)
 		switch {
 		case value == "" && fallback != "":
 			return fallback[len(":-"):]
-		case !found:
+		case value == "":
 			unset.Errorf(at, "the environment variable %s is not set", name).
 				WithHint("set it, or give a default with ${%s:-default}", name)
 		}
@@ -32,8 +34,8 @@ func expand(text string, at diag.Position) (string, diag.List) {
 }
 
 // secret fills in a setting's ${NAME}s. One that is not set is an error only for whoever needs the text.
-func secret(setting decode.Value[string]) model.Secret {
-	text, unset := expand(setting.V, setting.At)
+func (getenv environment) secret(setting decode.Value[string]) model.Secret {
+	text, unset := getenv.expand(setting.V, setting.At)
 	if unset != nil {
 		return model.MissingSecret(unset)
 	}

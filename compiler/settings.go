@@ -29,6 +29,7 @@ type projectKeys struct {
 	ScheduleTimezone  decode.Value[string]        `yaml:"schedule_timezone" doc:"The time zone of all schedules, such as Europe/Paris. Default UTC."`
 	ReconcileSchedule decode.Value[string]        `yaml:"reconcile_schedule" doc:"When schedulers reconcile. Default: 0 3 * * *."`
 	CatchUp           decode.Value[model.CatchUp] `yaml:"catch_up" enum:"once,skip" doc:"What xform serve does about times that it missed: run once (default), or skip them."`
+	MaxFileSize       decode.Value[string]        `yaml:"max_file_size" doc:"The largest file that a source accepts, uncompressed, unless it sets its own. Default 20GB."`
 	Notify            notifyKeys                  `yaml:"notify" doc:"Where failures, anomalies, pauses and new exceptions are announced."`
 }
 
@@ -38,17 +39,27 @@ type notifyKeys struct {
 
 // settings are what xform.yaml and the options say, for the selected target.
 type settings struct {
+	environment
 	keys projectKeys
 	// project has no nodes, and its target has a schema only if the user named one.
 	project  model.Project
 	schemaAt diag.Position
-	schedule string
+	defaults nodeDefaults
 	vars     map[string]variable
+}
+
+// nodeDefaults serve the nodes that give no setting of their own.
+type nodeDefaults struct {
+	schedule    string
+	maxFileSize int64
 }
 
 // readSettings returns nil if the mistakes leave no way to read the definitions.
 func readSettings(root string, options Options) (*settings, diag.List) {
-	s := &settings{vars: map[string]variable{}}
+	s := &settings{environment: options.Getenv, vars: map[string]variable{}}
+	if s.environment == nil {
+		s.environment = os.Getenv
+	}
 	mistakes, readable := readProjectFile(root, &s.keys)
 	if !readable {
 		return nil, mistakes
@@ -58,14 +69,17 @@ func readSettings(root string, options Options) (*settings, diag.List) {
 		Name:           cmp.Or(s.keys.Name, filepath.Base(root)),
 		Paths:          s.keys.folders(root),
 		IdentityWindow: s.keys.IdentityWindow.Or(30 * time.Minute),
-		Webhook:        secret(s.keys.Notify.Webhook),
+		Webhook:        s.secret(s.keys.Notify.Webhook),
 		Scheduling: model.Scheduling{
 			Zone:      scheduleZone(s.keys.ScheduleTimezone, &mistakes),
 			Reconcile: cronExpression(s.keys.ReconcileSchedule, "0 3 * * *", &mistakes),
 			CatchUp:   s.keys.CatchUp.Or(model.CatchUpOnce),
 		},
 	}
-	s.schedule = cronExpression(s.keys.Schedule, "", &mistakes)
+	s.defaults = nodeDefaults{cronExpression(s.keys.Schedule, "", &mistakes), byteSize(s.keys.MaxFileSize.V)}
+	if size := s.keys.MaxFileSize; size.Set && s.defaults.maxFileSize <= 0 {
+		mistakes.Errorf(size.At, "max_file_size must be a size such as 500MB or 50GB, not %q", size.V)
+	}
 	s.setVars(s.keys.Vars, &mistakes)
 	if !s.selectTarget(options, &mistakes) {
 		return nil, mistakes
@@ -126,7 +140,7 @@ func (s *settings) setVars(vars decode.Map[string], mistakes *diag.List) {
 		if !varName.MatchString(entry.Key) {
 			mistakes.Errorf(entry.KeyAt, "a var's name holds only letters, digits and _, and starts with no digit")
 		}
-		text, unset := expand(entry.Value, entry.At)
+		text, unset := s.expand(entry.Value, entry.At)
 		s.vars[entry.Key] = variable{text, unset}
 	}
 }

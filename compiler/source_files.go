@@ -40,7 +40,7 @@ type sftpKeys struct {
 func (k fileKeys) buildFiles(b *builder, source *model.Source) {
 	var unset diag.List
 	fill := func(setting decode.Value[string]) string {
-		text, missing := expand(setting.V, setting.At)
+		text, missing := b.expand(setting.V, setting.At)
 		unset = append(unset, missing...)
 		return text
 	}

@@ -69,11 +69,11 @@ func (s *settings) selectTarget(options Options, mistakes *diag.List) bool {
 	if !found {
 		return false
 	}
-	typeName, unset := expand(selected.Value.Type.V, selected.Value.Type.At)
+	typeName, unset := s.expand(selected.Value.Type.V, selected.Value.Type.At)
 	if *mistakes = append(*mistakes, unset...); unset != nil || !checkTargetKeys(selected, typeName, mistakes) {
 		return false
 	}
-	s.project.Target = selected.Value.resolve(s.project.Root, mistakes)
+	s.project.Target = s.resolveTarget(selected.Value, mistakes)
 	s.project.Target.Name, s.project.Target.Type = selected.Key, dialectName(typeName)
 	s.schemaAt = selected.Value.Schema.At
 	s.setVars(selected.Value.Vars, mistakes)
@@ -89,7 +89,7 @@ func (s *settings) chooseTarget(all targets, asked string, mistakes *diag.List) 
 	if asked == "" {
 		var unset diag.List
 		at = s.keys.DefaultTarget.At
-		if name, unset = expand(s.keys.DefaultTarget.V, at); unset != nil {
+		if name, unset = s.expand(s.keys.DefaultTarget.V, at); unset != nil {
 			*mistakes = append(*mistakes, unset...)
 			return defaultTarget, false
 		}
@@ -141,11 +141,11 @@ func checkTargetKeys(entry decode.Entry[targetKeys], typeName string, mistakes *
 
 var memorySize = regexp.MustCompile(`(?i)^\d+(\.\d+)? *[KMGT]i?B$`)
 
-// resolve fills in the environment. What it lacks is an error only for commands that connect.
-func (k targetKeys) resolve(root string, mistakes *diag.List) model.Target {
+// resolveTarget fills in the environment. What it lacks is an error only for commands that connect.
+func (s *settings) resolveTarget(k targetKeys, mistakes *diag.List) model.Target {
 	var lacking diag.List
 	text := func(key string, setting decode.Value[string]) string {
-		value, unset := expand(setting.V, setting.At)
+		value, unset := s.expand(setting.V, setting.At)
 		if unset == nil && setting.Set && strings.TrimSpace(value) == "" {
 			unset.Errorf(setting.At, "the target's %s is empty", key)
 		}
@@ -163,7 +163,7 @@ func (k targetKeys) resolve(root string, mistakes *diag.List) model.Target {
 	if path := text("path", k.Path); path == ":memory:" {
 		mistakes.Errorf(k.Path.At, "a target needs a file, to keep its results between runs")
 	} else if !k.URL.Given() {
-		resolved.Path = inRoot(root, cmp.Or(path, "warehouse.duckdb"))
+		resolved.Path = inRoot(s.project.Root, cmp.Or(path, "warehouse.duckdb"))
 	}
 	if resolved.MemoryLimit != "" && !memorySize.MatchString(resolved.MemoryLimit) {
 		mistakes.Errorf(k.MemoryLimit.At, "memory_limit must be a size such as 512MB or 4GB, not %q", resolved.MemoryLimit)
@@ -190,7 +190,7 @@ func (s *settings) newCompilation(name string) (*compilation, diag.List) {
 	}
 	d, _ := target.Dialect(project.Target.Type)
 	project.Target.Schema = cmp.Or(project.Target.Schema, d.DefaultSchema())
-	c := &compilation{project: &project, dialect: d, vars: s.vars, schedule: s.schedule}
+	c := &compilation{project: &project, dialect: d, environment: s.environment, vars: s.vars, defaults: s.defaults}
 	var mistakes diag.List
 	c.checkLength(project.Target.StateSchema(), s.schemaAt, &mistakes)
 	return c, mistakes

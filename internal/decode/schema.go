@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"encoding/json"
 	"reflect"
 	"regexp"
 	"slices"
@@ -28,6 +29,18 @@ type Schema struct {
 	Then                 *Schema            `json:"then,omitempty"`
 	// Closed refuses keys that Properties does not list.
 	Closed bool `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (s *Schema) MarshalJSON() ([]byte, error) {
+	type fields Schema
+	if !s.Closed {
+		return json.Marshal((*fields)(s))
+	}
+	return json.Marshal(struct {
+		*fields
+		AdditionalProperties bool `json:"additionalProperties"`
+	}{fields: (*fields)(s)})
 }
 
 // SchemaOf describes the document that Decode reads into the same targets.
