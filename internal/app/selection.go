@@ -2,11 +2,11 @@ package app
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/selection"
 	"github.com/xform/xform/internal/state"
 )
 
@@ -17,12 +17,12 @@ type Selection struct{ Select, Exclude []string }
 func (s Selection) IsZero() bool { return len(s.Select)+len(s.Exclude) == 0 }
 
 func (s Selection) needsState() bool {
-	return false
+	return selection.NeedsState(slices.Concat(s.Select, s.Exclude)...)
 }
 
 // Select returns the selected nodes in run order, given what the target last ran.
 func (p *Project) Select(s Selection, snapshot state.Snapshot) ([]*model.Node, error) {
-	selected, err := map[*model.Node]bool{}, errors.ErrUnsupported
+	selected, err := selection.Select(p.Project, s.Select, s.Exclude, snapshot.Modified)
 	if err != nil {
 		return nil, Invalid(err)
 	}

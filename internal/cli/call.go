@@ -37,8 +37,16 @@ func within(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
+// root is the project's folder: the one that -C names, or else the nearest around the working directory.
+func (c *call) root() string {
+	if c.projectDir != "" {
+		return c.path(c.projectDir)
+	}
+	return app.FindRoot(c.Dir)
+}
+
 func (c *call) location() app.Location {
-	return app.Location{Dir: c.path(c.projectDir), Target: c.target, Dialect: c.dialect, Vars: c.vars, Getenv: c.Getenv}
+	return app.Location{Dir: c.root(), Target: c.target, Dialect: c.dialect, Vars: c.vars, Getenv: c.Getenv}
 }
 
 // compile reads the project, and prints its warnings.

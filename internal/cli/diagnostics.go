@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/xform/xform/internal/diag"
 )
@@ -17,7 +16,7 @@ func (c *call) warn(warning *diag.Diagnostic) {
 func (c *call) notice(warning *diag.Diagnostic) {
 	d := *warning
 	d.Severity = diag.Warning
-	c.printDiagnostic(&d)
+	c.printDiagnostics(&d)
 }
 
 func (c *call) printError(err error) {
@@ -29,11 +28,13 @@ func (c *call) printError(err error) {
 		}
 		list = diag.List{d}
 	}
-	for _, d := range list {
-		c.printDiagnostic(d)
-	}
+	c.printDiagnostics(list...)
 }
 
-func (c *call) printDiagnostic(d *diag.Diagnostic) {
-	fmt.Fprintln(c.Stderr, []string{"error:", "warning:"}[d.Severity], d)
+func (c *call) printDiagnostics(diagnostics ...*diag.Diagnostic) {
+	printer := diag.Printer{Root: c.root(), Color: c.usesColor()}
+	printer.Print(c.Stderr, diagnostics...)
+	if c.Getenv("GITHUB_ACTIONS") == "true" {
+		printer.Annotate(c.Stderr, diagnostics...)
+	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -54,7 +55,7 @@ commits by itself unless the SQL opens a transaction.`,
 }
 
 func (c *call) script(args []string, file string) (script diag.Snippet, err error) {
-	script.Start = diag.Position{File: "query", Line: 1, Column: 1}
+	script.Start = diag.Position{File: "<query>", Line: 1, Column: 1}
 	switch {
 	case (len(args) == 0) == (file == ""):
 		err = app.Invalidf("give the SQL either as one argument, in quotes, or with --file")
@@ -65,8 +66,8 @@ func (c *call) script(args []string, file string) (script diag.Snippet, err erro
 		text, err = io.ReadAll(c.Stdin)
 		script.Text = string(text)
 	default:
-		script.Start.File = file
-		script.Text, err = diag.ReadFile(c.path(file))
+		script.Start.File, _ = filepath.Abs(c.path(file))
+		script.Text, err = diag.ReadFile(script.Start.File)
 	}
 	return script, err
 }
