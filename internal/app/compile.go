@@ -27,8 +27,15 @@ func FindRoot(dir string) string {
 }
 
 // Compile reads and checks a project.
-func Compile(at Location) (*Project, error) {
-	compiled, err := compiler.Compile(at.Dir, compiler.Options{Target: at.Target, Vars: at.Vars, Dialect: at.Dialect})
+func Compile(at Location) (*Project, error) { return at.compile(false) }
+
+// Configure reads only xform.yaml, and gives a project with no nodes.
+func Configure(at Location) (*Project, error) { return at.compile(true) }
+
+func (at Location) compile(settingsOnly bool) (*Project, error) {
+	compiled, err := compiler.Compile(at.Dir, compiler.Options{
+		Target: at.Target, Vars: at.Vars, Dialect: at.Dialect, Getenv: at.Getenv, SettingsOnly: settingsOnly,
+	})
 	if err != nil {
 		return nil, Invalid(err)
 	}
@@ -36,6 +43,3 @@ func Compile(at Location) (*Project, error) {
 	project.Getenv = at.Getenv
 	return project, nil
 }
-
-// Configure reads only xform.yaml, and gives a project with no nodes.
-func Configure(at Location) (*Project, error) { return Compile(at) }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/xform/xform/compiler"
 )
 
 //go:embed project
@@ -44,15 +46,40 @@ func Write(dir string) (written []string, err error) {
 	return written, nil
 }
 
-func contents() (map[string][]byte, error) {
-	files := map[string][]byte{}
-	err := fs.WalkDir(project, "project", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			// Under its real name, the file would apply to xform's own repository.
-			name := strings.Replace(strings.TrimPrefix(path, "project/"), "gitignore", ".gitignore", 1)
-			files[name], err = project.ReadFile(path)
+// The JSON Schemas with which editors complete and check the YAML.
+const (
+	projectSchema    = ".xform/project.schema.json"
+	definitionSchema = ".xform/definition.schema.json"
+)
+
+func contents() (files map[string][]byte, err error) {
+	files = map[string][]byte{}
+	if files[projectSchema], err = compiler.ProjectSchema(); err != nil {
+		return nil, err
+	}
+	if files[definitionSchema], err = compiler.DefinitionSchema(); err != nil {
+		return nil, err
+	}
+	err = fs.WalkDir(project, "project", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
 		}
+		// Under its real name, the file would apply to xform's own repository.
+		name := strings.Replace(strings.TrimPrefix(path, "project/"), "gitignore", ".gitignore", 1)
+		content, err := project.ReadFile(path)
+		files[name] = append([]byte(schemaComment(name)), content...)
 		return err
 	})
 	return files, err
+}
+
+func schemaComment(name string) string {
+	const start = "# yaml-language-server: $schema="
+	switch {
+	case name == "xform.yaml":
+		return start + projectSchema + "\n"
+	case strings.HasSuffix(name, ".yaml"):
+		return start + "../" + definitionSchema + "\n"
+	}
+	return ""
 }
