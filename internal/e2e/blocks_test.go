@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,21 +28,21 @@ func foldBlocks(script []byte) []byte {
 
 // takeBlock returns the leading indented lines without their margin, and blanks them.
 func takeBlock(lines []string) string {
-	var block strings.Builder
-	margin, gap := "", ""
+	margin, end := math.MaxInt, 0
 	for i, line := range lines {
 		text := strings.TrimLeft(line, " \t")
-		switch {
-		case text == "":
-			gap += "\n"
+		if text == "" {
 			continue
-		case text == line:
-			return block.String()
-		case margin == "":
-			margin = line[:len(line)-len(text)]
 		}
-		block.WriteString(gap + strings.TrimPrefix(line, margin) + "\n")
-		lines[i], gap = "", ""
+		if text == line {
+			break
+		}
+		margin, end = min(margin, len(line)-len(text)), i+1
+	}
+	var block strings.Builder
+	for i, line := range lines[:end] {
+		block.WriteString(line[min(margin, len(line)):] + "\n")
+		lines[i] = ""
 	}
 	return block.String()
 }
