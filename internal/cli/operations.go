@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func operationCommands(_ *call) []*cobra.Command { return nil }
+func operationCommands(c *call) []*cobra.Command {
+	return []*cobra.Command{serveCommand(c), watchCommand(c)}
+}

@@ -29,19 +29,22 @@ type UndeliveredError struct {
 }
 
 func (e *UndeliveredError) Error() string {
-	return fmt.Sprintf("the webhook did not take %d of the notifications (%v); they go out with the next run", e.Left, e.Cause)
+	return fmt.Sprintf("notifications wait for the next run (%d), as the webhook failed: %v", e.Left, e.Cause)
 }
 
 // Deliver posts the events that are waiting, oldest first, and marks each as it
 // is accepted. The caller holds the run lock, and only warns of an error.
 func Deliver(ctx context.Context, session engine.Session, store state.Store, project *model.Project) error {
 	url := project.Webhook.Reveal()
-	if url == "" {
+	if url == "" && project.Webhook.Err() == nil {
 		return nil
 	}
 	messages, err := waiting(ctx, session, store, project)
-	if err != nil {
+	if err != nil || len(messages) == 0 {
 		return err
+	}
+	if err := project.Webhook.Err(); err != nil {
+		return &UndeliveredError{Left: len(messages), Cause: err}
 	}
 	posting, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()

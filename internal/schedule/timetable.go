@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/xform/xform/internal/model"
 )
@@ -41,4 +42,21 @@ func Timetable(project *model.Project) ([]Entry, error) {
 		return nil, fmt.Errorf("reconcile_schedule: %w", err)
 	}
 	return append(entries, Entry{Name: Reconciliation, Cron: cron}), nil
+}
+
+// Summary says in a few words what an entry runs.
+func (e Entry) Summary() string {
+	if e.Name == Reconciliation {
+		return "reconciliation"
+	}
+	return Abridged(e.Nodes)
+}
+
+// Abridged lists the first few of some names.
+func Abridged(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }

@@ -44,3 +44,12 @@ func (s Store) WriteSchedules(ctx context.Context, session engine.Session, names
 	}
 	return session.Write(ctx, statements)
 }
+
+// LastRun returns the number of the latest run, 0 if there is none, and whether it was cut short.
+func (s Store) LastRun(ctx context.Context, session engine.Querier) (id int64, unfinished bool, err error) {
+	rows, err := engine.Rows(ctx, session, sqltext.Expr("select run_id, finished_at is null from {1} order by run_id desc limit 1", s.Runs()))
+	if len(rows) == 0 {
+		return 0, false, err
+	}
+	return rows[0][0].Int(), rows[0][1].Bool(), err
+}
