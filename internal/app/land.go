@@ -1,9 +1,134 @@
 package app
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
 
-// land brings the selected sources' new files into the warehouse, and says why
-// any source could not. vars holds plan.RunID for a real run, and only for that.
+	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/landing"
+	"github.com/xform/xform/internal/ledger"
+	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/runner"
+	"github.com/xform/xform/internal/source"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/state"
+)
+
+// Loads gives access to the warehouse's ledger of loads.
+func (w *Warehouse) Loads() landing.Warehouse {
+	return landing.Warehouse{Session: w.Session, Dialect: w.Dialect, Ledger: ledger.Ledger{StateSchema: w.Store.Schema}}
+}
+
+// landed is what became of the sources' files ahead of a plan.
+type landed struct {
+	arrivals map[string]source.Arrival
+	// result is nil unless files could have landed.
+	result *landing.Result
+}
+
 func (w *Warehouse) land(context.Context, Request, variables) (failures map[string]error, err error) {
 	return nil, nil
+}
+
+// landFiles brings in the new files of the selected sources that are not paused.
+// In a dry run it only looks at them.
+func (w *Warehouse) landFiles(ctx context.Context, request Request, progress func(landing.Progress)) (landed, error) {
+	sources := slices.DeleteFunc(slices.Clone(w.Nodes), func(node *model.Node) bool {
+		return node.Source == nil || node.Source.Query != nil || !request.Selected(node.Name)
+	})
+	if len(sources) == 0 || request.Reconcile != nil {
+		return landed{}, nil
+	}
+	sources, err := w.withoutPaused(ctx, sources)
+	if err != nil {
+		return landed{}, err
+	}
+	options := landing.Options{Warehouse: w.Loads(), Root: w.Root, Getenv: w.Getenv, Now: request.Now, Progress: progress}
+	files := landed{arrivals: map[string]source.Arrival{}}
+	if request.DryRun {
+		pending, err := landing.Preview(ctx, options, sources)
+		for name, found := range pending {
+			files.arrivals[name] = previewed(found)
+		}
+		return files, err
+	}
+	if files.result, err = landing.Land(ctx, options, sources); err != nil {
+		return landed{}, err
+	}
+	for name, failure := range files.result.Failures {
+		files.arrivals[name] = source.Arrival{Failure: failure, SomeLanded: files.result.Partial[name]}
+	}
+	return files, nil
+}
+
+func (w *Warehouse) withoutPaused(ctx context.Context, sources []*model.Node) ([]*model.Node, error) {
+	snapshot, err := w.Store.Read(ctx, w.Session)
+	return slices.DeleteFunc(sources, func(node *model.Node) bool { return snapshot.Nodes[node.Name].Paused != "" }), err
+}
+
+func previewed(pending landing.Pending) source.Arrival {
+	if pending.Failure != nil {
+		return source.Arrival{Failure: pending.Failure}
+	}
+	const mostNamed = 3
+	var notes []string
+	if count := len(pending.Files); count > mostNamed {
+		notes = append(notes, fmt.Sprintf("lands %s and %d more", strings.Join(pending.Files[:mostNamed], ", "), count-mostNamed))
+	} else if count > 0 {
+		notes = append(notes, "lands "+diag.Join(pending.Files, "and"))
+	}
+	if pending.Removed > 0 {
+		notes = append(notes, fmt.Sprintf("%d of its files no longer match", pending.Removed))
+	}
+	return source.Arrival{Note: cmp.Or(strings.Join(notes, "; "), "no new file"), Columns: pending.Columns}
+}
+
+// settle does what landing must leave until the plan has run. A failure in it
+// fails the source and the run, in the result and in the history.
+func (w *Warehouse) settle(ctx context.Context, request Request, files landed, result *runner.Result) error {
+	if files.result == nil {
+		return nil
+	}
+	statuses := map[string]plan.Status{}
+	for _, outcome := range result.Outcomes {
+		statuses[outcome.Node] = outcome.Status
+	}
+	failures := files.result.Settle(ctx, statuses)
+	for i := range result.Outcomes {
+		outcome := &result.Outcomes[i]
+		failure := failures[outcome.Node]
+		if failure == nil || ctx.Err() != nil {
+			continue
+		}
+		result.Failed = true
+		if outcome.Status != plan.StatusOK {
+			request.warn(failure)
+			continue
+		}
+		outcome.Status, outcome.Message, outcome.Diagnostic = plan.StatusFailed, failure.Error(), failure
+		if tell := request.Observer.Finished; tell != nil {
+			tell(*outcome)
+		}
+		if err := runner.RunBlock(ctx, w.Session, w.Dialect, w.recordLateFailure(result.RunID, *outcome)); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (w *Warehouse) recordLateFailure(runID int64, outcome runner.Outcome) plan.Block {
+	store := w.Store
+	run, node, message := sqltext.Int(runID), sqltext.Text(outcome.Node), sqltext.Text(outcome.Message)
+	return plan.Block{plan.Commit{Body: plan.Block{
+		store.Put(store.Runs(), state.Row{"run_id": run, "status": sqltext.Text(string(state.RunFailed))}),
+		store.Put(store.Steps(), state.Row{"run_id": run, "node": node, "status": sqltext.Text(string(plan.StatusFailed)), "message": message}),
+		store.Add(store.Events(), state.Row{
+			"run_id": run, "node": node, "event": sqltext.Text(string(state.EventFailure)),
+			"message": message, "created_at": sqltext.Time(outcome.FinishedAt),
+		}),
+	}}}
 }

@@ -29,6 +29,9 @@ type Chosen struct {
 	loads     []*load
 }
 
+// ListColumns name what List streams.
+var ListColumns = []string{"load_id", "source", "file", "snapshot_time", "loaded_at", "rows", "excluded"}
+
 // List streams the loads of a source, or of all sources if it is "".
 func (w Warehouse) List(ctx context.Context, source string, sink engine.Sink) error {
 	return w.Session.Query(ctx, sqltext.New(`

@@ -50,7 +50,9 @@ func (o Options) report(progress Progress) {
 type Result struct {
 	// Failures holds, by source, why some or all of its files did not land.
 	Failures map[string]*diag.Diagnostic
-	sources  []*sourceLanding
+	// Partial holds the sources whose files before a refused one landed, and are fit to accept.
+	Partial map[string]bool
+	sources []*sourceLanding
 }
 
 // Land lands the new and changed files of the file sources among some nodes, and
@@ -61,7 +63,7 @@ func Land(ctx context.Context, options Options, nodes []*model.Node) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Failures: map[string]*diag.Diagnostic{}, sources: sources}
+	result := &Result{Failures: map[string]*diag.Diagnostic{}, Partial: map[string]bool{}, sources: sources}
 	for _, s := range sources {
 		err := s.land(ctx)
 		s.scratch.remove()
@@ -69,7 +71,7 @@ func Land(ctx context.Context, options Options, nodes []*model.Node) (*Result, e
 			return nil, ctx.Err()
 		}
 		if err != nil {
-			result.Failures[s.node.Name] = asDiagnostic(err)
+			result.Failures[s.node.Name], result.Partial[s.node.Name] = asDiagnostic(err), s.isPartial
 		}
 	}
 	return result, nil
@@ -93,8 +95,9 @@ type sourceLanding struct {
 	columns     sqltype.Columns
 	tableExists bool
 
-	files  []*file
-	landed []*load
+	files     []*file
+	landed    []*load
+	isPartial bool
 }
 
 // begin reads the ledger once for all the file sources among some nodes.
@@ -151,10 +154,12 @@ func (s *sourceLanding) land(ctx context.Context) (err error) {
 		return s.noFileMatches()
 	}
 	refused := s.landFiles(ctx)
-	if len(s.history) == 0 || ctx.Err() != nil {
+	if refused != nil && len(s.landed) == 0 {
 		return refused
 	}
-	return cmp.Or(refused, s.retype(ctx))
+	err = s.retype(ctx)
+	s.isPartial = refused != nil && err == nil
+	return cmp.Or(refused, err)
 }
 
 // tidy clears away what earlier runs left unfinished.

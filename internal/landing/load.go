@@ -40,9 +40,8 @@ type load struct {
 // reading is how a load's file was last read, and what it held.
 type reading struct {
 	layout
+	ledger.Held
 	Size int64 `json:"size"`
-	// Columns are kept only for a source that declares none.
-	Columns []string `json:"columns,omitempty"`
 }
 
 // layout holds the settings that describe a file's bytes rather than its

@@ -87,3 +87,9 @@ func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])[:digestLength]
 }
+
+// Held is the part of a load's reading that the planner needs.
+type Held struct {
+	// Columns are the file's own. They are kept only for a source that declares none.
+	Columns []string `json:"columns,omitempty"`
+}
