@@ -59,6 +59,8 @@ type builder struct {
 type reference struct {
 	qualifier, name string
 	at              diag.Position
+	// quotedCase is true for a name in quotes with capitals, which on some engines is no node's.
+	quotedCase bool
 }
 
 // edge is a reason why a node runs after its parent.

@@ -17,7 +17,7 @@ func (b *builder) resolveReferences() {
 		switch {
 		case table.qualifier != "":
 			b.node.ExternalReads = append(b.node.ExternalReads, table.qualifier+"."+table.name)
-			if ours && b.isOwnSchema(table.qualifier) {
+			if ours && !table.quotedCase && b.isOwnSchema(table.qualifier) {
 				b.errorf(table.at, "%s.%s is this project's own table", table.qualifier, table.name).
 					WithHint("write plain %s, so that xform orders the run by it and each target reads its own", name)
 			}

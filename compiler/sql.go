@@ -135,6 +135,7 @@ func (b *builder) reportSQL(text diag.Snippet, err error) {
 
 func (b *builder) recordTables(text diag.Snippet, tables []dialect.Reference) {
 	for _, table := range tables {
-		b.references = append(b.references, reference{table.Qualifier, table.Name, text.PositionAt(table.Offset)})
+		quotedCase := table.Name != strings.ToLower(table.Name) && strings.Contains(text.Text, `"`+table.Name+`"`)
+		b.references = append(b.references, reference{table.Qualifier, table.Name, text.PositionAt(table.Offset), quotedCase})
 	}
 }

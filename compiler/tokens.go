@@ -1,11 +1,10 @@
 package compiler
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
-	pgquery "github.com/pganalyze/pg_query_go/v6"
+	"github.com/xform/xform/internal/sqlscan"
 )
 
 // tokens cuts SQL into the texts that decide its result.
@@ -43,17 +42,14 @@ var keywords = strings.Fields(`all and any as asc between case cross desc distin
 	from full group having ilike in inner intersect is join left like limit not null offset on or order
 	outer right select then true union using when where window with`)
 
-// anyToken reads the text that PostgreSQL's scanner refuses and another engine's takes, such as 1e or "".
-var anyToken = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|\$\$.*?\$\$|\b[eE]'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'|"(?:[^"]|"")*"|[\w\pL]+|\S`)
-
 func scan(sql string) []string {
-	var texts []string
-	if scanned, err := pgquery.Scan(sql); err == nil {
-		for _, token := range scanned.Tokens {
-			texts = append(texts, sql[token.Start:token.End])
-		}
-	} else {
-		texts = anyToken.FindAllString(sql, -1)
+	scanned, err := sqlscan.Tokens(sql)
+	if err != nil {
+		return []string{sql}
 	}
-	return slices.DeleteFunc(texts, func(text string) bool { return strings.HasPrefix(text, "--") || strings.HasPrefix(text, "/*") })
+	texts := make([]string, len(scanned))
+	for i, token := range scanned {
+		texts[i] = token.Text
+	}
+	return texts
 }

@@ -151,8 +151,10 @@ func (d *decoder) reportUnknown(unknown []pair, slots []slot, given []bool) {
 	for i, s := range slots {
 		keys[i] = s.key
 	}
+	nextToSecret := slices.ContainsFunc(keys, func(key string) bool { return diag.LooksSecret(key + ":") })
 	for _, entry := range unknown {
-		if diag.LooksSecret(entry.key.Value) {
+		// A key with no value, among keys that take a secret, may be the part of it after a comma.
+		if diag.LooksSecret(entry.key.Value) || entry.value != nil && isNull(entry.value) && nextToSecret {
 			d.errorf(entry.key, "unknown key").Hint = "put a space after each colon, and quote a value that holds a comma"
 			continue
 		}

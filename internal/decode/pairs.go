@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/xform/xform/internal/diag"
 )
 
 // pair is a key and its value. The value is nil if it was reported as a mistake.
@@ -79,12 +81,15 @@ func (d *decoder) splitAtCommas(mapping *yaml.Node, i int) int {
 	}
 	parts := []string{value.Value}
 	open := unclosed(value.Value)
-	for i += 2; open > 0 && i+1 < len(mapping.Content) && isNull(mapping.Content[i+1]); i += 2 {
-		parts = append(parts, spelling(mapping.Content[i]))
-		open += unclosed(mapping.Content[i].Value)
+	for next := i + 2; open > 0 && next+1 < len(mapping.Content) && isNull(mapping.Content[next+1]); next += 2 {
+		parts = append(parts, spelling(mapping.Content[next]))
+		open += unclosed(mapping.Content[next].Value)
 	}
 	if len(parts) > 1 {
 		whole := strings.Join(parts, ",")
+		if diag.LooksSecret(mapping.Content[i].Value + ":" + whole) {
+			whole = "..."
+		}
 		d.errorf(value, "inside {...}, YAML splits %s at the comma", whole).WithHint("quote it: %q", whole)
 	}
 	return len(parts) - 1

@@ -17,6 +17,8 @@ type Printer struct {
 	// Root is the project's folder, in which the offending lines are found.
 	Root  string
 	Color bool
+	// Workspace is the root of the repository, from which annotations name their files.
+	Workspace string
 }
 
 const (
@@ -88,9 +90,7 @@ func (p Printer) lines(file string) []string {
 		return nil
 	}
 	lines := strings.Split(text, "\n")
-	if !strings.EqualFold(filepath.Ext(file), ".sql") {
-		hideSecretLines(lines)
-	}
+	hideSecrets(file, lines)
 	return lines
 }
 
@@ -165,7 +165,7 @@ func (p Printer) Annotate(w io.Writer, diagnostics ...*Diagnostic) {
 
 // inWorkspace names a file from the repository's root, which is where GitHub looks for it.
 func (p Printer) inWorkspace(file string) string {
-	if relative, err := filepath.Rel(os.Getenv("GITHUB_WORKSPACE"), p.path(file)); err == nil && filepath.IsLocal(relative) {
+	if relative, err := filepath.Rel(p.Workspace, p.path(file)); err == nil && filepath.IsLocal(relative) {
 		return filepath.ToSlash(relative)
 	}
 	return file
