@@ -15,14 +15,14 @@ func fingerprintOf(t *testing.T, definition string) model.Fingerprint {
 func TestFingerprintsNeverChange(t *testing.T) {
 	for definition, want := range map[string]model.Fingerprint{
 		"kind: activity\nsql: SELECT * FROM raw.Orders WHERE total >= 1.50 and note <> 'it''s'": {
-			SQL: "S1", Settings: "T1",
+			SQL: "6467980c1ffc63253acad1f4f70f98db", Settings: "f0ab74163baeac8653275423cbfcc6fc",
 		},
 		"kind: table\nupdate: incremental\nkey: [b, a]\ntime: at\nallow_future_data: true\non_invalid: park\n" +
-			"resync: {only_after: 2023-01-01}\nsql: from x select * exclude (y), {'k': z}.k::int as \"K\", [1][1] // 2": {
-			SQL: "S2", Settings: "T2",
+			"resync: {only_after: 2023-01-01}\nsql: |\n  from x select * exclude (y), {'k': z}.k::int as \"K\", [1][1] // 2": {
+			SQL: "13149bcdfb8e63444e8628b03bc057b5", Settings: "4a71aa6684b167d98c5096bbc86f8922",
 		},
 		"kind: activity\nstream: web\naliasing: true\nidentity_resolution: false\nsql: select * from x": {
-			SQL: "S3", Settings: "T3",
+			SQL: "4198856ddede789138bb5a92a1fc4af6", Settings: "54073b8a15e19af7e3e3f9d65d1fd588",
 		},
 	} {
 		if got := fingerprintOf(t, definition); got != want {

@@ -56,7 +56,7 @@ func (b *builder) expression(sql decode.SQL) (expression, bool) {
 // sqlText picks the text for the project's dialect and fills in its vars.
 func (b *builder) sqlText(sql decode.SQL) (diag.Snippet, bool) {
 	text, ok := b.forDialect(sql)
-	if !ok {
+	if !ok || !b.checkComments(text) {
 		return text, false
 	}
 	return b.withVars(text)

@@ -143,6 +143,8 @@ func (d *decoder) settle(s slot, key *yaml.Node) bool {
 	return true
 }
 
+const quotingHint = "put a space after each colon, and inside {...} quote a value that holds a comma"
+
 func (d *decoder) reportUnknown(unknown []pair, slots []slot, given []bool) {
 	if len(unknown) == 0 {
 		return
@@ -154,15 +156,18 @@ func (d *decoder) reportUnknown(unknown []pair, slots []slot, given []bool) {
 	nextToSecret := slices.ContainsFunc(keys, func(key string) bool { return diag.LooksSecret(key + ":") })
 	for _, entry := range unknown {
 		// A key with no value, among keys that take a secret, may be the part of it after a comma.
-		if diag.LooksSecret(entry.key.Value) || entry.value != nil && isNull(entry.value) && nextToSecret {
-			d.errorf(entry.key, "unknown key").Hint = "put a space after each colon, and quote a value that holds a comma"
+		if diag.LooksSecret(entry.key.Value) || entry.bare() && nextToSecret {
+			d.errorf(entry.key, "unknown key").Hint = quotingHint
 			continue
 		}
 		mistake := d.errorf(entry.key, "unknown key %q%s", entry.key.Value, diag.DidYouMean(entry.key.Value, keys))
-		if i := slices.Index(keys, diag.Nearest(entry.key.Value, keys)); i < 0 {
+		switch i := slices.Index(keys, diag.Nearest(entry.key.Value, keys)); {
+		case i >= 0:
+			given[i] = given[i] || d.settle(slots[i], entry.key)
+		case entry.bare():
+			mistake.Hint = quotingHint
+		default:
 			mistake.Hint = "the keys here are " + diag.Join(keys, "and")
-		} else if !given[i] {
-			given[i] = d.settle(slots[i], entry.key)
 		}
 	}
 }

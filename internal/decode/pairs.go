@@ -11,6 +11,9 @@ import (
 // pair is a key and its value. The value is nil if it was reported as a mistake.
 type pair struct{ key, value *yaml.Node }
 
+// bare reports whether the key has no value, as the text after a stray comma has none.
+func (p pair) bare() bool { return p.value != nil && isNull(p.value) }
+
 func followAlias(node *yaml.Node) *yaml.Node {
 	if node.Alias != nil {
 		return node.Alias
