@@ -70,6 +70,11 @@ type Vector struct {
 	Texts Texts
 }
 
+func (v *Vector) reset(t sqltype.Type) {
+	v.Type, v.Valid, v.Ints, v.Doubles, v.Decimals = t, v.Valid[:0], v.Ints[:0], v.Doubles[:0], v.Decimals[:0]
+	v.Texts.reset()
+}
+
 // Value returns a cell in the spelling that all engines share.
 func (v *Vector) Value(i int) sqltype.Value {
 	if !v.Valid[i] {

@@ -38,33 +38,33 @@ type Reader struct {
 // messages call it, and gives its format if the options do not.
 func Open(ctx context.Context, path, name string, options Options) (*Reader, error) {
 	r := &Reader{name: name}
-	if err := r.open(ctx, path, options); err != nil {
+	header, err := r.open(ctx, path, options)
+	if err == nil {
+		r.typer, err = newTyper(name, header, options)
+	}
+	if err != nil {
 		_ = r.Close() // Nothing was written, and the first error is the one that matters.
 		return nil, r.named(err)
 	}
 	return r, nil
 }
 
-func (r *Reader) open(ctx context.Context, path string, options Options) (err error) {
+func (r *Reader) open(ctx context.Context, path string, options Options) (header Header, err error) {
 	if options.Format == "" {
 		options.Format, _ = FormatOf(r.name)
 	}
 	open, known := openers[options.Format]
 	if !known {
-		return &Problem{
+		return Header{}, &Problem{
 			Cause: "the file's extension does not name a known format",
 			Hint:  "set `format` to csv, tsv, xlsx, json, jsonl or parquet; save an .xls or .ods workbook as .xlsx",
 		}
 	}
 	if r.input, err = openInput(ctx, path, options.maxFileSize()); err != nil {
-		return err
+		return Header{}, err
 	}
-	var header Header
-	if r.rows, header, err = open(r.input, options); err != nil {
-		return err
-	}
-	r.typer, err = newTyper(r.name, header, options)
-	return err
+	r.rows, header, err = open(r.input, options)
+	return header, err
 }
 
 // named makes an error name the file as its user knows it.

@@ -75,9 +75,7 @@ func (t *typer) reset(b *Batch) {
 	b.Written.reset()
 	b.Columns = slices.Grow(b.Columns[:0], len(t.columns))[:len(t.columns)]
 	for i := range b.Columns {
-		v := &b.Columns[i]
-		v.Type, v.Valid, v.Ints, v.Doubles, v.Decimals = t.columns[i].Type, v.Valid[:0], v.Ints[:0], v.Doubles[:0], v.Decimals[:0]
-		v.Texts.reset()
+		b.Columns[i].reset(t.columns[i].Type)
 	}
 }
 
@@ -110,18 +108,23 @@ func (t *typer) report(b *Batch, line int, problem Problem) {
 	b.Problems = append(b.Problems, problem)
 }
 
-// checkShape finds what makes a whole record unreadable.
-func (t *typer) checkShape(cells []cell) *Problem {
-	width := len(t.header.Names)
-	switch {
+// checkFields finds a record that does not split into the header's fields.
+func (t *typer) checkFields(cells []cell) *Problem {
+	switch width := len(t.header.Names); {
 	case len(cells) == 1 && cells[0].kind == unparsedCell:
 		return unparsedRecord(cells[0].text)
 	case len(cells) != width && t.header.Format.isDelimited():
 		return wrongFieldCount(cells, width)
-	case len(t.options.Columns) > 0:
-		return nil
 	}
-	for i := width; i < len(cells); i++ {
+	return nil
+}
+
+// checkShape finds what makes a whole record unreadable.
+func (t *typer) checkShape(cells []cell) *Problem {
+	if problem := t.checkFields(cells); problem != nil || len(t.options.Columns) > 0 {
+		return problem
+	}
+	for i := len(t.header.Names); i < len(cells); i++ {
 		if !cells[i].isBlank() {
 			return valueWithoutHeader(cells, i)
 		}
