@@ -151,7 +151,7 @@ func (m *mappingBuilder) column(key, name string, at diag.Position) model.Expres
 	}
 	name = strings.ToLower(name)
 	m.fingerprintSQL(m.label(key), strconv.Quote(name))
-	return model.Expression{Snippet: diag.Snippet{Text: name, Start: at}, Columns: []string{name}, IsColumn: true}
+	return model.ColumnExpression(name, at)
 }
 
 func plainSQL(text diag.Snippet) decode.SQL {

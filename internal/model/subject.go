@@ -114,6 +114,11 @@ type Expression struct {
 	IsColumn bool
 }
 
+// ColumnExpression returns the expression that is one column, or the absent one for "".
+func ColumnExpression(name string, at diag.Position) Expression {
+	return Expression{Snippet: diag.Snippet{Text: name, Start: at}, Columns: []string{name}, IsColumn: name != ""}
+}
+
 // Mapping reads the loads of one source into a subject or an event.
 type Mapping struct {
 	// Number is its place among the node's mappings, from 1.
@@ -168,10 +173,12 @@ func (m *Mapping) SharesOverride(other *Mapping) bool {
 	return m.Type == other.Type && m.FileType == other.FileType && m.Timeline == other.Timeline
 }
 
+// TrustedID is RecordID as an expression.
+func (m *Mapping) TrustedID() Expression { return ColumnExpression(m.RecordID, m.Position) }
+
 // Expressions lists everything that the mapping reads from its source's records.
 func (m *Mapping) Expressions() []Expression {
-	id := Expression{Snippet: diag.Snippet{Text: m.RecordID, Start: m.Position}, Columns: []string{m.RecordID}, IsColumn: true}
-	all := append([]Expression{m.Scope, m.Key, m.Date, m.EndDate, m.Where, m.Delete, m.PeriodSQL, m.Attribute, id}, m.Required...)
+	all := append([]Expression{m.Scope, m.Key, m.Date, m.EndDate, m.Where, m.Delete, m.PeriodSQL, m.Attribute, m.TrustedID()}, m.Required...)
 	for _, column := range m.Columns {
 		all = append(all, column.Value)
 	}

@@ -53,8 +53,8 @@ func (s Store) SubjectLoads() Table {
 }
 
 // SubjectCoverage has the dates and periods for which each of those loads has
-// usable records, so that a run knows the snapshots without reading them. A row
-// with no period marks a load that has a parked record with no key.
+// records, so that a run knows the snapshots without reading them. Fault is NULL
+// for usable records, "key" for parked ones with no key, and otherwise "value".
 func (s Store) SubjectCoverage() Table {
 	return s.table("subject_coverage", []string{"node", "load_id"}, sqltype.Columns{
 		{Name: "node", Type: sqltype.Text},
@@ -63,5 +63,6 @@ func (s Store) SubjectCoverage() Table {
 		{Name: "scope", Type: sqltype.Text},
 		{Name: "period", Type: sqltype.Text},
 		{Name: "ts", Type: sqltype.Timestamp},
+		{Name: "fault", Type: sqltype.Text},
 	}, []string{"node"}).ownedBy("node")
 }
