@@ -6,6 +6,9 @@
 package exception
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/xform/xform/internal/dialect"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/sqltext"
@@ -45,11 +48,23 @@ func Record(d dialect.Dialect, fields []dialect.Field) sqltext.SQL {
 	return d.Convert(d.JSONObject(fields), sqltype.JSON, sqltype.Text)
 }
 
-// Digest spells a hash of the values of some fields, which is the same on every engine.
+// Digest spells a hash of the values of some fields. It is the same on every
+// engine, and stays the same when a field is added that is NULL.
 func Digest(d dialect.Dialect, fields []dialect.Field) sqltext.SQL {
-	return d.MD5(sqltext.Each(" || '|' || ", fields, func(field dialect.Field) sqltext.SQL {
-		return sqltext.Expr("coalesce({1}, '^0')", escaped(d, field))
+	byName := slices.SortedFunc(slices.Values(fields), func(a, b dialect.Field) int { return strings.Compare(a.Name, b.Name) })
+	return d.MD5(concatenated(byName, func(field dialect.Field) sqltext.SQL {
+		return sqltext.Expr("coalesce({1} || {2} || '|', '')", sqltext.Text(field.Name+"="), escaped(d, field))
 	}))
+}
+
+// concatenated nests its operators in halves, since engines limit the depth of an expression.
+func concatenated(fields []dialect.Field, spell func(dialect.Field) sqltext.SQL) sqltext.SQL {
+	const longestChain = 20
+	if len(fields) <= longestChain {
+		return sqltext.Each(" || ", fields, spell)
+	}
+	half := len(fields) / 2
+	return sqltext.Expr("({1}) || ({2})", concatenated(fields[:half], spell), concatenated(fields[half:], spell))
 }
 
 // escaped spells a value as a text in which no bare | can pass for a separator.
@@ -75,12 +90,7 @@ func (k Keeper) workTable(name string) sqltext.Table {
 }
 
 func (k Keeper) fill(why string, table sqltext.Table, query sqltext.SQL) plan.Block {
-	var block plan.Block
-	for _, statement := range k.Store.Dialect.CreateWorkTable(table, query) {
-		block = append(block, plan.Exec{Why: why, SQL: statement})
-		why = ""
-	}
-	return block
+	return plan.Block{plan.Execs(why, k.Store.Dialect.CreateWorkTable(table, query))}
 }
 
 func (k Keeper) variable(name string, t sqltype.Type) sqltext.Var {

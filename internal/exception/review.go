@@ -134,7 +134,7 @@ func (k Keeper) changes(found findings) sqltext.SQL {
 				end as status
 			from merged
 		)
-		select case when id is null then {add} when erased then {remove} else {change} end as _op,
+		select case when id is null then {add} when erased then {remove} else {change} end as {op},
 			coalesce(id, {last_id} + row_number() over (partition by id order by load_id, row_no, {record_id})) as id,
 			{node} as node, source, scope, record_id, status, note, cleared_by,
 			reason, column_name, bad_value, record, digest, load_id, row_no,
@@ -153,7 +153,7 @@ func (k Keeper) changes(found findings) sqltext.SQL {
 			"counted_load": d.Greatest(sqltext.Const("stored.counted_load"), sqltext.Const("found.last_load")),
 			"details":      sqltext.Each(",\n", detailColumns, newestDetail),
 			"open":         Open, "closed": Closed, "resolved": Resolved,
-			"add": sqltext.Text(plan.OpAdd), "change": sqltext.Text(plan.OpChange), "remove": sqltext.Text(plan.OpRemove),
+			"op": sqltext.Ident(plan.OpColumn), "add": sqltext.Text(plan.OpAdd), "change": sqltext.Text(plan.OpChange), "remove": sqltext.Text(plan.OpRemove),
 		})
 }
 

@@ -20,11 +20,12 @@ import (
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
 	"github.com/xform/xform/internal/state"
+	"github.com/xform/xform/internal/step"
 )
 
 // builder spells the SQL of one subject or event table.
 type builder struct {
-	warehouse
+	step    *step.Step
 	node    *model.Node
 	subject *model.Subject
 	store   state.Store
@@ -36,24 +37,14 @@ type builder struct {
 	timelines []*timeline
 	keyMaps   []*keyMap
 	// traced makes each value carry the file and row that gave it.
-	traced bool
-	// workTables are all that the statements spelled so far may fill.
-	workTables []sqltext.Table
+	traced     bool
+	workTables map[string]sqltext.Table
 }
 
-// warehouse is what the planner knows of the sources. Offline, columns and types may be unknown.
-type warehouse struct {
-	// table names a node's table, and columns lists a source's own, if they are known.
-	table   func(node string) sqltext.Table
-	columns func(source *model.Node) (columns sqltype.Columns, known bool)
-	// describe returns the columns of a SELECT, or none.
-	describe func(query sqltext.SQL) (sqltype.Columns, error)
-}
-
-func newBuilder(node *model.Node, store state.Store, w warehouse) (*builder, error) {
+func newBuilder(s *step.Step) (*builder, error) {
 	b := &builder{
-		warehouse: w, node: node, subject: node.Subject,
-		store: store, d: store.Dialect, ledger: ledger.Ledger{StateSchema: store.Schema},
+		step: s, node: s.Node, subject: s.Node.Subject, store: s.State, d: s.Dialect,
+		ledger: ledger.Ledger{StateSchema: s.State.Schema}, workTables: map[string]sqltext.Table{},
 	}
 	for _, mapping := range b.subject.Mappings {
 		if err := b.addInput(mapping); err != nil {
@@ -65,26 +56,18 @@ func newBuilder(node *model.Node, store state.Store, w warehouse) (*builder, err
 
 func (b *builder) isEvent() bool { return b.node.Kind == model.KindEvent }
 
-func (b *builder) variable(name string, t sqltype.Type) sqltext.Var {
-	return sqltext.Var{Scope: b.node.Name, Name: name, Type: t}
-}
+func (b *builder) variable(name string, t sqltype.Type) sqltext.Var { return b.step.Var(name, t) }
 
 // work names one of the node's work tables.
 func (b *builder) work(name string) sqltext.Table {
-	table := b.d.WorkTable(b.store.Schema, "_xf_"+name+"__"+b.node.Name)
-	if !slices.Contains(b.workTables, table) {
-		b.workTables = append(b.workTables, table)
+	if _, named := b.workTables[name]; !named {
+		b.workTables[name] = b.step.WorkTable(name)
 	}
-	return table
+	return b.workTables[name]
 }
 
 func (b *builder) fill(why string, table sqltext.Table, query sqltext.SQL) plan.Block {
-	var block plan.Block
-	for _, statement := range b.d.CreateWorkTable(table, query) {
-		block = append(block, plan.Exec{Why: why, SQL: statement})
-		why = ""
-	}
-	return block
+	return b.step.Fill(table, why, query)
 }
 
 func (b *builder) null(t sqltype.Type) sqltext.SQL { return dialect.Cast(b.d, sqltext.Null, t) }

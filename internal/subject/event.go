@@ -38,10 +38,10 @@ func (b *builder) rebuildEvents(members among, result sqltext.Table) plan.Block 
 	var identifying []dialect.Field
 	var named []sqltext.SQL
 	for i, column := range b.subject.MemberColumns() {
-		identifying = append(identifying, dialect.Field{Value: sqltext.Spelling(b.member()[i]), Type: sqltype.Text})
+		identifying = append(identifying, dialect.Field{Name: column.Name, Value: sqltext.Spelling(b.member()[i]), Type: sqltype.Text})
 		named = append(named, as(sqltext.Spelling(b.member()[i]), sqltext.Ident(column.Name)))
 	}
-	identifying = slices.Concat(identifying, []dialect.Field{{Value: sqltext.Const("_ts"), Type: sqltype.Timestamp}}, exception.Fields(b.subject.Columns))
+	identifying = slices.Concat(identifying, []dialect.Field{{Name: "ts", Value: sqltext.Const("_ts"), Type: sqltype.Timestamp}}, exception.Fields(b.subject.Columns))
 	holes["digest"], holes["named"] = exception.Digest(b.d, identifying), sqltext.Join(", ", named)
 	holes["repeat"] = b.text(sqltext.Const("row_number() over (partition by _digest order by _load_no, _row, _mapping)"), sqltype.BigInt)
 	holes["origin"] = sqltext.Const("_load_id, _file, _row")

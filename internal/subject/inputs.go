@@ -98,7 +98,11 @@ func (b *builder) timelinesOf(role model.MappingType) []*timeline {
 }
 
 func (b *builder) addInput(mapping *model.Mapping) error {
-	in := &input{Mapping: *mapping, reader: b.readerOf(mapping.Source)}
+	records, err := b.readerOf(mapping.Source, b.ledger.Records(mapping.Source.Name))
+	if err != nil {
+		return err
+	}
+	in := &input{Mapping: *mapping, reader: records}
 	if in.Scope.IsZero() {
 		in.Scope = b.scopeColumn(in.reader, in.Position)
 	}
@@ -184,67 +188,4 @@ func suppliers(inputs []*input, column string) []*input {
 
 func numbers(inputs []*input) sqltext.SQL {
 	return sqltext.Each(", ", inputs, func(in *input) sqltext.SQL { return sqltext.Int(in.Number) })
-}
-
-// reader knows the types of a user's expressions over one source.
-type reader struct {
-	source        string
-	sourceColumns sqltype.Columns
-	known         bool
-	described     map[string]sqltype.Type
-}
-
-func (b *builder) readerOf(source *model.Node) reader {
-	columns, known := b.columns(source)
-	return reader{source: source.Name, sourceColumns: columns, known: known, described: map[string]sqltype.Type{}}
-}
-
-func (b *builder) describeExpressions(r *reader, expressions []model.Expression) error {
-	if r.known {
-		if mistakes := model.UnknownColumns(r.source, r.sourceColumns, expressions); len(mistakes) > 0 {
-			return mistakes[0]
-		}
-	}
-	for _, expression := range expressions {
-		if _, done := r.described[expression.Text]; done || expression.IsColumn {
-			continue
-		}
-		columns, err := b.describe(sqltext.Expr("select {1} as _value from {2}", spell(expression), sqltext.Ident(r.source)))
-		if err != nil {
-			return err
-		}
-		if len(columns) == 1 {
-			r.described[expression.Text] = columns[0].Type
-		}
-	}
-	return nil
-}
-
-func (r reader) typeOf(expression model.Expression) sqltype.Type {
-	if !expression.IsColumn {
-		return r.described[expression.Text]
-	}
-	column, _ := slices.Concat(r.sourceColumns, model.LoadColumns).Find(expression.Text)
-	return column.Type
-}
-
-// named lists the source's own columns that some expressions name.
-func (r reader) named(expressions ...model.Expression) []string {
-	var names []string
-	for _, expression := range expressions {
-		for _, column := range expression.Columns {
-			isOwn := r.sourceColumns.Has(column) || !r.known && !model.LoadColumns.Has(column)
-			if isOwn && !slices.Contains(names, column) {
-				names = append(names, column)
-			}
-		}
-	}
-	return names
-}
-
-func spell(expression model.Expression) sqltext.SQL {
-	if expression.IsColumn {
-		return sqltext.Ident(expression.Text)
-	}
-	return sqltext.Expr("({1})", sqltext.User(expression.Snippet))
 }

@@ -25,7 +25,11 @@ func (b *builder) addKeyMap(in *input) error {
 	if in.KeyMap == nil {
 		return nil
 	}
-	m := &keyMap{KeyMap: in.KeyMap, reader: b.readerOf(in.KeyMap.Source), number: len(b.keyMaps) + 1}
+	table, err := b.readerOf(in.KeyMap.Source, b.step.Result(in.KeyMap.Source.Name))
+	if err != nil {
+		return err
+	}
+	m := &keyMap{KeyMap: in.KeyMap, reader: table, number: len(b.keyMaps) + 1}
 	if !in.Scope.IsZero() {
 		m.scope = b.scopeColumn(m.reader, m.Position)
 	}
@@ -56,7 +60,7 @@ func (b *builder) resolveKeyMap(m *keyMap) plan.Block {
 	next := b.work(fmt.Sprintf("key_map_%d_next", m.number))
 	unfinished := b.variable("key_chains_unfinished", sqltype.Boolean)
 	holes := sqltext.Holes{
-		"map": m.resolved, "scope": scope, "from": text(m.From), "to": text(m.To), "source": b.table(m.source),
+		"map": m.resolved, "scope": scope, "from": text(m.From), "to": text(m.To), "source": b.step.Result(m.source),
 		"old": b.d.Bytewise(sqltext.Const("link._old")), "new": b.d.Bytewise(sqltext.Const("_new")),
 	}
 	holes["chained"] = sqltext.New(`{map} as link join {map} as onward on onward._old_scope = link._old_scope and onward._old = link._new`, holes)

@@ -45,16 +45,18 @@ func (b *builder) sources() []string {
 // loadVersions compares the included loads with those noted by the last run, if
 // they count. A load whose time or parts have changed has a row for each version.
 func (b *builder) loadVersions(q *query, noted sqltext.SQL) sqltext.SQL {
-	// A key map is read from its source's table, which need not show every included load.
-	isKeyMap := sqltext.Bool(false)
+	// A key map is read from its source's table, so what that shows, and by which definition, counts too.
+	isKeyMap, typedIn := sqltext.Bool(false), sqltext.Const("typed_in")
 	if sources := b.keyMapSources(); len(sources) > 0 {
 		isKeyMap = sqltext.Expr("source in ({1})", sqltext.Texts(sources))
+		typedIn = sqltext.Expr("typed_in || coalesce((select max(settings_fingerprint || sql_fingerprint) from {1} where node = source and node in ({2})), '') as typed_in",
+			b.store.Nodes(), sqltext.Texts(sources))
 	}
 	return q.with("versions", sqltext.New(`
 		select source, load_id, snapshot_time, load_group, typed_in, shown, {is_key_map} as is_key_map,
 			bool_or(not is_current) as was_in, bool_or(is_current) as is_in
 		from (
-			select source, load_id, snapshot_time, load_group, typed_in, shown and {is_key_map} as shown, true as is_current
+			select source, load_id, snapshot_time, load_group, {typed_in}, shown and {is_key_map} as shown, true as is_current
 			from {accepted}
 			where source in ({sources}) and included
 			union all
@@ -63,7 +65,7 @@ func (b *builder) loadVersions(q *query, noted sqltext.SQL) sqltext.SQL {
 			where node = {node} and {noted}
 		) as loads
 		group by source, load_id, snapshot_time, load_group, typed_in, shown`, sqltext.Holes{
-		"accepted": b.ledger.Accepted(), "sources": sqltext.Texts(b.sources()), "is_key_map": isKeyMap,
+		"accepted": b.ledger.Accepted(), "sources": sqltext.Texts(b.sources()), "is_key_map": isKeyMap, "typed_in": typedIn,
 		"noted_loads": b.store.SubjectLoads(), "node": sqltext.Text(b.node.Name), "noted": noted,
 	}))
 }
