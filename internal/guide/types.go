@@ -43,6 +43,9 @@ func (s *session) chooseTypes() error {
 	for i, c := range s.survey.columns {
 		if types := s.survey.header.Types; types != nil {
 			c.Type, c.values, c.markers = types[i], c.values+len(c.markers), nil
+			if c.Type.IsTime() && c.values > 0 && c.reads(sqltype.KindTimestamp) == nil {
+				c.Type, c.note = sqltype.Text, "a timestamp cannot hold all its values exactly"
+			}
 		} else {
 			c.propose(mark, order)
 		}

@@ -25,6 +25,7 @@ const (
 	formulaCell
 	misquotedCell
 	repeatedCell
+	inexactCell
 	// unparsedCell stands alone, for a record that could not be split into cells.
 	unparsedCell
 )

@@ -96,6 +96,9 @@ func chooseLayout(start []byte, options Options) (layout, error) {
 		if i == 0 || bytes.Contains(start, []byte(delimiter)) {
 			layouts = append(layouts, try(delimiter))
 		}
+		if l := layouts[len(layouts)-1]; l.found > 1 && l.found == len(options.Columns) {
+			return l, nil
+		}
 	}
 	best := slices.MaxFunc(layouts, compareLayouts)
 	if len(delimiters) == 1 || best.fields() != 1 {

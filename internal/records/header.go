@@ -48,7 +48,7 @@ func takeSample(next func() ([]cell, int, error)) (sample, error) {
 func headerNames(cells []cell) []string {
 	names := make([]string, len(cells))
 	for i, c := range cells {
-		names[i] = strings.TrimFunc(string(c.text), func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+		names[i] = strings.TrimFunc(c.storable(), func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
 	}
 	for len(names) > 0 && names[len(names)-1] == "" {
 		names = names[:len(names)-1]

@@ -69,8 +69,9 @@ func (p *parquetRows) describe(ctx context.Context, path string) (Header, error)
 	if _, err := p.db.ExecContext(ctx, "set global TimeZone = 'UTC'"); err != nil {
 		return Header{}, err
 	}
-	p.from = "read_parquet('" + pathLiteral.Replace(path) + "', hive_partitioning = false)"
-	header, err := p.describeColumns(ctx)
+	literal := "'" + pathLiteral.Replace(path) + "'"
+	p.from = "read_parquet(" + literal + ", hive_partitioning = false)"
+	header, err := p.describeColumns(ctx, literal)
 	if err != nil {
 		return Header{}, err
 	}
@@ -111,8 +112,16 @@ func (p *parquetRows) measure(ctx context.Context, header Header) error {
 	return nil
 }
 
-func (p *parquetRows) describeColumns(ctx context.Context) (_ Header, err error) {
-	rows, err := p.db.QueryContext(ctx, "select column_name, column_type from (describe from "+p.from+")")
+// describeColumns also undoes two silent mendings by DuckDB: it renames the
+// second column of one name, and reads a decimal of over 38 digits as a double.
+func (p *parquetRows) describeColumns(ctx context.Context, path string) (_ Header, err error) {
+	rows, err := p.db.QueryContext(ctx, `
+		with stored as (select list(name) as names, list(name) filter (precision > 38) as wide from parquet_schema(`+path+`))
+		select column_name, column_type,
+			(select list_contains(names, column_name) from stored),
+			(select coalesce(list_contains(wide, column_name), false) from stored)
+		from (select *, row_number() over () as place from (describe from `+p.from+`))
+		order by place`)
 	if err != nil {
 		return Header{}, err
 	}
@@ -120,12 +129,19 @@ func (p *parquetRows) describeColumns(ctx context.Context) (_ Header, err error)
 	header := Header{Format: Parquet}
 	for rows.Next() {
 		var name, native string
-		if err := rows.Scan(&name, &native); err != nil {
+		var isOwnName, isWide bool
+		if err := rows.Scan(&name, &native, &isOwnName, &isWide); err != nil {
 			return Header{}, err
 		}
 		t, kind, spelling := parquetType(native)
-		header.Names, header.Types, p.kinds = append(header.Names, name), append(header.Types, t), append(p.kinds, kind)
 		p.texts = append(p.texts, fmt.Sprintf(spelling, `"`+strings.ReplaceAll(name, `"`, `""`)+`"`))
+		if !isOwnName {
+			name = name[:max(0, strings.LastIndexByte(name, '_'))]
+		}
+		if isWide && t == sqltype.Double {
+			kind = inexactCell
+		}
+		header.Names, header.Types, p.kinds = append(header.Names, name), append(header.Types, t), append(p.kinds, kind)
 	}
 	if len(p.texts) > MaxColumns {
 		return Header{}, tooManyColumns(0)

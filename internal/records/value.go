@@ -11,6 +11,7 @@ var cellFaults = map[cellKind]*fault{
 	formulaCell:   {"is a formula with no saved result", "open the workbook in a spreadsheet program and save it"},
 	misquotedCell: {"has text after its closing quote", `inside quotes, write a quote as ""`},
 	repeatedCell:  {"are the values of a duplicate key in one record", ""},
+	inexactCell:   {"is the nearest double to a decimal of over 38 digits", "export the column as text, or leave it out of `columns`"},
 	unparsedCell:  {"cannot be read", ""},
 }
 
