@@ -1,10 +1,132 @@
 package compiler
 
-import "github.com/xform/xform/internal/model"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xform/xform/internal/dataset/scope"
+	"github.com/xform/xform/internal/decode"
+	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/model"
+)
 
 // datasetDefinition holds the keys of kind dataset.
-type datasetDefinition struct{}
+type datasetDefinition struct {
+	Materialize decode.Value[string]           `yaml:"materialize" enum:"table,view" doc:"table (default) stores the rows on each run; view works them out when it is read."`
+	Stream      decode.Value[string]           `yaml:"stream" doc:"The stream to read. Default: activity_stream."`
+	Primary     decode.Value[primaryKeys]      `yaml:"primary,required" doc:"The activity that gives the dataset its rows."`
+	Append      []decode.Value[appendKeys]     `yaml:"append" doc:"Temporal joins, each of which adds columns and never rows."`
+	Customer    decode.Value[customerJoinKeys] `yaml:"customer" doc:"Columns to add from a customer table."`
+}
 
-func (d *datasetDefinition) build(b *builder) { b.node.Dataset = &model.Dataset{} }
+// activityRowsKeys are shared by the primary activity and the appended ones.
+type activityRowsKeys struct {
+	Activity decode.Value[string] `yaml:"activity,required" doc:"The activity's name in the stream."`
+	Where    decode.SQL           `yaml:"where" doc:"A condition that the activity's rows must meet before anything is counted."`
+	Columns  datasetColumnsKey    `yaml:"columns,required" doc:"A map from the dataset's column names to SQL expressions, or a list of columns."`
+}
 
-func (d *datasetDefinition) link(*builder) {}
+type primaryKeys struct {
+	activityRowsKeys
+	Occurrence decode.Value[string] `yaml:"occurrence" doc:"Which of each person's rows to keep: all (default), first, last or a number."`
+}
+
+type appendKeys struct {
+	activityRowsKeys
+	Join      decode.Value[string]        `yaml:"join,required" enum:"first_ever,first_before,first_after,first_in_between,last_ever,last_before,last_after,last_in_between,nth_ever,nth_before,nth_after,nth_in_between,aggregate_ever,aggregate_before,aggregate_after,aggregate_in_between" doc:"A pick (first, last, nth, aggregate) and a window (ever, before, after, in_between)."`
+	N         decode.Value[int]           `yaml:"n" min:"1" max:"2147483647" doc:"Which of the person's occurrences an nth join takes."`
+	Inclusive bool                        `yaml:"inclusive" doc:"Let rows at the primary row's own time match."`
+	Within    decode.Value[time.Duration] `yaml:"within" doc:"The greatest distance from the primary row's time, such as 30m or 7 days."`
+	Match     []decode.SQL                `yaml:"match" doc:"Columns that must be equal on both rows."`
+}
+
+type customerJoinKeys struct {
+	Table   decode.Value[string] `yaml:"table,required" doc:"A node of kind customer."`
+	Columns datasetColumnsKey    `yaml:"columns,required" doc:"A list of its columns, or a map from the dataset's column names to SQL expressions."`
+}
+
+func (d *datasetDefinition) build(b *builder) {
+	dataset := &model.Dataset{Stream: strings.ToLower(d.Stream.Or(defaultStream)), IsView: d.Materialize.V == "view"}
+	b.node.Dataset = dataset
+	b.fingerprintSetting("stream", dataset.Stream)
+	b.fingerprintFlag("view", dataset.IsView)
+
+	r := &datasetReader{builder: b, named: map[string]diag.Position{}}
+	dataset.Primary = r.rows(d.Primary.V.activityRowsKeys, false)
+	dataset.Occurrence = r.occurrence(d.Primary.V.Occurrence)
+	b.fingerprintSetting("primary", dataset.Primary.Activity, strconv.Itoa(dataset.Occurrence))
+	for i, keys := range d.Append {
+		r.part = i + 1
+		appended := r.temporalJoin(keys)
+		dataset.Appends = append(dataset.Appends, appended)
+		b.fingerprintSetting(fmt.Sprint("append ", r.part), appended.Activity, keys.V.Join.V,
+			strconv.Itoa(appended.N), strconv.FormatBool(appended.Inclusive), appended.Within.String())
+	}
+	r.part++
+	dataset.CustomerColumns = r.columns(d.Customer.V.Columns, false)
+	b.fingerprintSetting("customer", strings.ToLower(d.Customer.V.Table.V))
+}
+
+func (r *datasetReader) occurrence(given decode.Value[string]) int {
+	words := map[string]int{"all": 0, "first": 1, "last": model.LastOccurrence}
+	word := decode.Word(given.Or("all"))
+	if occurrence, isWord := words[word]; isWord {
+		return occurrence
+	}
+	number, err := strconv.ParseInt(given.V, 10, 32)
+	if err != nil || number < 1 {
+		r.errorf(given.At, "unknown occurrence %q%s", given.V, diag.DidYouMean(word, slices.Sorted(maps.Keys(words)))).
+			WithHint("write all, first, last or a number from 1")
+	}
+	return int(number)
+}
+
+func (r *datasetReader) temporalJoin(given decode.Value[appendKeys]) model.Append {
+	keys := given.V
+	pick, window, _ := strings.Cut(keys.Join.V, "_")
+	appended := model.Append{Pick: model.Pick(pick), Window: model.Window(window), N: keys.N.V, Inclusive: keys.Inclusive, Within: keys.Within.V}
+	if keys.Join.Set {
+		appended.ActivityRows = r.rows(keys.activityRowsKeys, appended.Pick == model.PickAggregate)
+	}
+	for i, sql := range keys.Match {
+		if match, ok := r.rowExpression(fmt.Sprint("match ", i), sql); ok {
+			appended.Match = append(appended.Match, match)
+		}
+	}
+	switch {
+	case appended.Pick == model.PickNth && !keys.N.Given():
+		r.errorf(keys.Join.At, "%s needs n", keys.Join.V).WithHint("for the person's second occurrence, add n: 2")
+	case appended.Pick != model.PickNth && keys.N.Set && keys.Join.Set:
+		r.errorf(keys.N.KeyAt, "n belongs to nth joins, and this one is %s", keys.Join.V).WithHint("remove it, or write join: nth_%s", window)
+	}
+	if keys.Within.Set && keys.Within.V < time.Microsecond {
+		r.errorf(keys.Within.At, "within must be more than zero")
+	}
+	return appended
+}
+
+func (d *datasetDefinition) link(b *builder) {
+	dataset := b.node.Dataset
+	if dataset.Customer = b.find(d.Customer.V.Table, model.KindCustomer); dataset.Customer != nil {
+		b.reads(dataset.Customer.Name, d.Customer.V.Table.At)
+	}
+	if dataset.Activities = b.activities(dataset.Stream); len(dataset.Activities) == 0 {
+		if !b.incomplete {
+			b.errorf(d.Stream.At, "no activity writes to a stream named %q%s", dataset.Stream,
+				diag.DidYouMean(dataset.Stream, slices.Sorted(maps.Keys(b.streams))))
+		}
+		return
+	}
+	b.reads(dataset.Stream, d.Primary.V.Activity.At)
+	resolved := scope.Resolve(dataset, scope.AsWritten)
+	if !b.incomplete {
+		b.diagnostics = append(b.diagnostics, resolved.Mistakes...)
+	}
+	for _, enrichment := range resolved.Enrichments {
+		b.reads(enrichment.Name, b.node.Position)
+	}
+}

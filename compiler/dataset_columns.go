@@ -1,0 +1,107 @@
+package compiler
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/xform/xform/internal/decode"
+	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/sqlscan"
+)
+
+// datasetColumnsKey is a list of columns that keep their names, or a map from names to expressions.
+type datasetColumnsKey = decode.Either[[]decode.SQL, decode.Map[decode.SQL]]
+
+// datasetReader reads the expressions of one dataset.
+type datasetReader struct {
+	*builder
+	// part numbers the primary activity, the appends and the customer table, for the fingerprint.
+	part  int
+	named map[string]diag.Position
+}
+
+func (r *datasetReader) rows(keys activityRowsKeys, aggregates bool) model.ActivityRows {
+	rows := model.ActivityRows{Activity: keys.Activity.V, Position: keys.Activity.At, Columns: r.columns(keys.Columns, aggregates)}
+	if keys.Activity.Set && rows.Activity == "" {
+		r.errorf(rows.Position, "activity is empty")
+	}
+	rows.Where, _ = r.rowExpression("where", keys.Where)
+	return rows
+}
+
+func (r *datasetReader) columns(keys datasetColumnsKey, aggregates bool) []model.DatasetColumn {
+	if keys.Short.Set && len(keys.Short.V) == 0 || keys.Long.Set && len(keys.Long.V) == 0 {
+		r.errorf(cmp.Or(keys.Long.At, keys.Short.At), "columns is empty")
+	}
+	read := r.rowExpression
+	if aggregates {
+		read = r.aggregateExpression
+	}
+	var columns []model.DatasetColumn
+	for _, sql := range keys.Short.V {
+		switch value, ok := read(fmt.Sprint("column ", len(columns)), sql); {
+		case ok && value.IsColumn:
+			columns = append(columns, model.DatasetColumn{Name: r.columnName(value.Columns[0].Name, sql.At), Value: value})
+		case ok:
+			r.errorf(sql.At, "this column needs a name").WithHint("write columns as a map, as in {name: expression}")
+		}
+	}
+	for _, entry := range keys.Long.V {
+		name := r.columnName(entry.Key, entry.KeyAt)
+		if value, ok := read(fmt.Sprint("column ", len(columns)), entry.Value); ok {
+			columns = append(columns, model.DatasetColumn{Name: name, Value: value})
+		}
+	}
+	return columns
+}
+
+// columnName claims the name of one of the dataset's columns, and returns it in lower case.
+func (r *datasetReader) columnName(given string, at diag.Position) string {
+	name := strings.ToLower(given)
+	switch first, taken := r.named[name]; {
+	case taken:
+		r.errorf(at, "the dataset already has a column %q, on line %d", name, first.Line).WithHint("give each column its own name")
+	case name == "", strings.HasPrefix(name, reservedPrefix):
+		r.errorf(at, "a column's name cannot be empty, or start with %s", reservedPrefix)
+	}
+	r.checkLength(name, at, &r.diagnostics)
+	r.named[name] = at
+	r.fingerprintSetting(fmt.Sprint("name ", len(r.named)), name)
+	return name
+}
+
+func (r *datasetReader) anyExpression(label string, sql decode.SQL) (model.DatasetExpression, bool) {
+	parsed, ok := r.expression(sql)
+	if !ok {
+		return model.DatasetExpression{}, false
+	}
+	r.fingerprintSQL(fmt.Sprint(r.part, " ", label), parsed.Text)
+	value := model.DatasetExpression{Snippet: parsed.Snippet, IsColumn: parsed.IsColumn}
+	for _, column := range parsed.Columns {
+		value.Columns = append(value.Columns, model.ColumnUse(column))
+	}
+	return value, true
+}
+
+// rowExpression reads an expression over one row.
+func (r *datasetReader) rowExpression(label string, sql decode.SQL) (model.DatasetExpression, bool) {
+	value, ok := r.anyExpression(label, sql)
+	tokens, _ := sqlscan.Tokens(value.Text)
+	if calls := sqlscan.PlainAggregates(tokens); len(calls) > 0 {
+		r.errorf(value.PositionAt(calls[0].Start), "%s() aggregates many rows, and this expression reads one", calls[0].Function).
+			WithHint("aggregates belong in the columns of an aggregate join, such as aggregate_before")
+	}
+	return value, ok
+}
+
+func (r *datasetReader) aggregateExpression(label string, sql decode.SQL) (model.DatasetExpression, bool) {
+	value, ok := r.anyExpression(label, sql)
+	if ok && !strings.Contains(value.Text, "(") && len(value.Columns) > 0 {
+		r.errorf(value.Start, "an aggregate join needs an aggregate here, such as max(%s)", value.Columns[0].Name).
+			WithHint("to take one row's value, use a first, last or nth join")
+		return value, false
+	}
+	return value, ok
+}
