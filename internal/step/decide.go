@@ -28,8 +28,8 @@ func (s *Step) decide() plan.Block {
 		plan.When(plan.Is(s.pausedBy()), s.pause(s.pausedBy())))
 }
 
-func (s *Step) built() sqltext.Var       { return s.flag("built") }
-func (s *Step) acceptsNext() sqltext.Var { return s.flag("accept_next") }
+func (s *Step) built() sqltext.Var       { return s.Flag("built") }
+func (s *Step) acceptsNext() sqltext.Var { return s.Flag("accept_next") }
 func (s *Step) pausedBy() sqltext.Var    { return s.Var("paused", sqltype.Text) }
 func (s *Step) resyncAfter() sqltext.Var { return s.Var("resync_after", sqltype.Text) }
 func (s *Step) builtRun() sqltext.Var    { return s.Var("built_run_id", sqltype.BigInt) }
@@ -48,7 +48,7 @@ func (s *Step) readState() plan.Statement {
 	return plan.Set{
 		Why: "Compare the definition with the one that last ran.",
 		Vars: []sqltext.Var{
-			s.built(), s.flag("sql_changed"), s.flag("settings_changed"), s.flag("columns_changed"),
+			s.built(), s.Flag("sql_changed"), s.Flag("settings_changed"), s.Flag("columns_changed"),
 			s.Rows, s.Watermark, s.KeptUntil, s.builtRun(), s.resyncAfter(), s.Repair, s.pausedBy(), s.acceptsNext(),
 		},
 		Query: sqltext.New(`
@@ -87,8 +87,8 @@ func (s *Step) chooseAction() plan.Block {
 		}
 	}
 	return append(block,
-		because(plan.Is(s.flag("settings_changed")), plan.LetText(s.Message, "its settings changed")),
-		because(plan.Is(s.flag("sql_changed")), plan.LetText(s.Message, "its SQL changed")),
+		because(plan.Is(s.Flag("settings_changed")), plan.LetText(s.Message, "its settings changed")),
+		because(plan.Is(s.Flag("sql_changed")), plan.LetText(s.Message, "its SQL changed")),
 		because(plan.Is(plan.FullRefresh), plan.LetText(s.Message, "--full-refresh")),
 		plan.When(plan.Is(s.Resync), plan.LetText(s.Action, plan.ActionResync), s.keepOldData()))
 }
@@ -141,7 +141,7 @@ func (s *Step) skipUnfit() plan.Block {
 	}
 	return plan.Block{
 		plan.LetText(s.Action, s.usualAction()), plan.LetNull(s.Message),
-		skip(plan.Is(s.flag("columns_changed")), "its columns changed: run it first"),
+		skip(plan.Is(s.Flag("columns_changed")), "its columns changed: run it first"),
 		skip(plan.Is(s.Resync), "due a resync: run it first"),
 		skip(plan.Is(s.pausedBy()), "paused: run xform resume "+s.Node.Name),
 		skip(plan.Is(s.First), "not built yet: run it first"),
@@ -159,6 +159,9 @@ func (s *Step) pause(anomaly sqltext.Var) plan.Block {
 func cascades(node *model.Node) sqltext.Var {
 	return sqltext.Var{Scope: node.Name, Name: "cascades", Type: sqltype.Boolean}
 }
+
+// Blocks holds when a node has failed or paused in this run, or was skipped.
+func Blocks(node *model.Node) plan.Condition { return plan.Is(blocks(node)) }
 
 // blocks is true when a node's dependants must be skipped.
 func blocks(node *model.Node) sqltext.Var {

@@ -75,6 +75,12 @@ func (e *Env) Remember(record state.Relation) plan.Statement {
 	})
 }
 
+// Forget returns the write that removes a relation's record.
+func (e *Env) Forget(record state.Relation) plan.Statement {
+	return plan.Exec{SQL: sqltext.Expr("delete from {1} where schema_name = {2} and name = {3} and node = {4}",
+		e.State.Relations(), sqltext.Text(record.Table.Schema), sqltext.Text(record.Table.Name), sqltext.Text(record.Node))}
+}
+
 // Drop returns the statement that drops a recorded table or view.
 func Drop(record state.Relation) plan.Statement {
 	if record.Role == state.RoleView {
@@ -89,7 +95,7 @@ func (s *Step) Occupies(table sqltext.Table, role state.Role) plan.Condition {
 	if record, found := s.Record(table, s.Node.Name); found && record.Role == role {
 		return plan.Any{}
 	}
-	missing := s.flag("missing_" + table.Name)
+	missing := s.Flag("missing_" + table.Name)
 	s.LookUp(plan.Compute(missing, sqltext.Expr("not {1}", s.IsRecorded(state.Relation{Table: table, Node: s.Node.Name, Role: role}))))
 	s.missing = append(s.missing, plan.Is(missing))
 	return plan.Is(missing)

@@ -118,7 +118,7 @@ const (
 // Yields records the columns of the node's query, which QueryColumns returns.
 func (s *Step) Yields(columns sqltype.Columns, policy ColumnPolicy) {
 	s.columns = columns
-	changed := plan.Is(s.flag("columns_changed"))
+	changed := plan.Is(s.Flag("columns_changed"))
 	built, wasBuilt := s.Warehouse.Snapshot.Nodes[s.Node.Name]
 	if policy == ResyncOnChange {
 		s.ResyncWhen(changed, "its columns changed")

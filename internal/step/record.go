@@ -24,7 +24,7 @@ func (s *Step) settle() plan.Block {
 	return plan.Block{
 		plan.Let{Var: s.Dirty, Value: plan.Any{
 			plan.Is(s.Dirty), s.Rebuilds(), s.FoundChanges(), plan.Is(s.Repair),
-			plan.Is(s.flag("columns_changed")), plan.Is(s.acceptsNext()), plan.Is(s.anomaly()),
+			plan.Is(s.Flag("columns_changed")), plan.Is(s.acceptsNext()), plan.Is(s.anomaly()),
 		}},
 		plan.When(s.Rebuilds(), plan.Let{Var: s.builtRun(), Value: plan.Copy(plan.RunID)}),
 		plan.Let{Var: cascades(s.Node), Value: plan.All{s.Rebuilds(), plan.Is(s.built())}},

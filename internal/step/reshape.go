@@ -42,7 +42,7 @@ func (s *Step) reshape(table dialect.TableDefinition, record state.Relation) (pl
 		}
 	}
 
-	pending := s.flag("reshape_" + table.Table.Name)
+	pending := s.Flag("reshape_" + table.Table.Name)
 	s.LookUp(plan.Compute(pending, s.IsRecorded(record)))
 	var discardsRows plan.Condition = plan.All{s.Rebuilds(), plan.Not{Condition: plan.Is(s.Keep)}}
 	if s.resyncSettings().OnlyAfter != nil {

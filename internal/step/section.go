@@ -40,7 +40,7 @@ func PassSection(title string, steps []*Step, pass *Work) plan.Section {
 	if pass.Mode.Writes() {
 		pass.Stage(stamps)
 		pass.Write(records)
-		body = append(body, plan.When(accepted, pass.Attempt(title, failure, failures)))
+		body = append(body, plan.When(accepted, pass.attempt(title, failure, failures)))
 	} else {
 		body = append(body, pass.cleanUp())
 	}

@@ -60,9 +60,9 @@ type resyncTrigger struct {
 // NewStep starts a node's step. Steps are started in run order.
 func (e *Env) NewStep(node *model.Node) *Step {
 	s := &Step{Work: e.NewWork(node.Name), Node: node}
-	s.OutcomeVars = Outcome(s.Work)
-	s.First, s.Resync, s.Keep, s.Repair = s.flag("first_build"), s.flag("resync"), s.flag("keep_old_data"), s.flag("repair_due")
-	s.Dirty, s.Unapplied = s.flag("dirty"), s.flag("report_only")
+	s.OutcomeVars = outcomeOf(s.Work)
+	s.First, s.Resync, s.Keep, s.Repair = s.Flag("first_build"), s.Flag("resync"), s.Flag("keep_old_data"), s.Flag("repair_due")
+	s.Dirty, s.Unapplied = s.Flag("dirty"), s.Flag("report_only")
 	s.Rows, s.Measured = s.Var("row_count", sqltype.BigInt), s.Var("measured", sqltype.BigInt)
 	s.Watermark, s.KeptUntil = s.Var("watermark", sqltype.Timestamp), s.Var("kept_until", sqltype.Timestamp)
 
@@ -75,8 +75,7 @@ func (e *Env) NewStep(node *model.Node) *Step {
 	return s
 }
 
-// Outcome names the variables in which some work reports its end.
-func Outcome(w *Work) plan.OutcomeVars {
+func outcomeOf(w *Work) plan.OutcomeVars {
 	return plan.OutcomeVars{
 		Status: w.Var("status", sqltype.Text), Action: w.Var("action", sqltype.Text),
 		Message: w.Var("message", sqltype.Text), Warning: w.Var("warning", sqltype.Text),
@@ -84,8 +83,6 @@ func Outcome(w *Work) plan.OutcomeVars {
 		StartedAt: w.Var("started_at", sqltype.Timestamp), FinishedAt: w.Var("finished_at", sqltype.Timestamp),
 	}
 }
-
-func (w *Work) flag(name string) sqltext.Var { return w.Var(name, sqltype.Boolean) }
 
 // Rebuilds holds in a first build and in a resync.
 func (s *Step) Rebuilds() plan.Condition { return plan.Any{plan.Is(s.First), plan.Is(s.Resync)} }
@@ -136,15 +133,21 @@ func (s *Step) Mistake(message, hint string) error {
 	return &diag.Diagnostic{Position: s.Node.Position, Message: message, Hint: hint}
 }
 
-func (s *Step) diagnostic(cause error) *diag.Diagnostic {
+func (s *Step) diagnostic(cause error) *diag.Diagnostic { return Placed(cause, s.Node.Position) }
+
+// Placed returns an error as a diagnostic, at a position unless it has its own.
+func Placed(cause error, at diag.Position) *diag.Diagnostic {
 	found, isDiagnostic := errors.AsType[*diag.Diagnostic](cause)
 	if !isDiagnostic {
 		found = &diag.Diagnostic{Message: cause.Error()}
 	}
 	if found.Position.File == "" {
 		placed := *found
-		placed.Position = s.Node.Position
+		placed.Position = at
 		return &placed
 	}
 	return found
 }
+
+// Failure returns what was passed to Fail, or nil.
+func (s *Step) Failure() *diag.Diagnostic { return s.failure }

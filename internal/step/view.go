@@ -51,7 +51,7 @@ func (w *Work) KeepView(view View, force plan.Any) (lookUp, write plan.Statement
 	if w.Mode.Reconciles() || stored == record && len(force) == 0 {
 		return nil, nil, nil
 	}
-	outdated := w.flag("outdated_" + view.Table.Name)
+	outdated := w.Flag("outdated_" + view.Table.Name)
 	var dropTable plan.Statement
 	if exists && stored.Role != state.RoleView {
 		dropTable = plan.When(plan.Is(outdated), Drop(stored))

@@ -24,6 +24,9 @@ func (w *Work) Var(name string, t sqltype.Type) sqltext.Var {
 	return sqltext.Var{Scope: w.scope, Name: name, Type: t}
 }
 
+// Flag names a boolean variable of this work.
+func (w *Work) Flag(name string) sqltext.Var { return w.Var(name, sqltype.Boolean) }
+
 // WorkTable names a work table, which is dropped when the work ends.
 func (w *Work) WorkTable(name string) sqltext.Table {
 	table := w.Dialect.WorkTable(w.State.Schema, "_xf_"+w.scope+"__"+name)
@@ -43,8 +46,17 @@ func (w *Work) Stage(statements ...plan.Statement) { w.stage = append(w.stage, s
 // on every run, so each should stand under the condition that calls for it.
 func (w *Work) Write(statements ...plan.Statement) { w.writes = append(w.writes, statements...) }
 
-// Attempt returns the whole of work that is no node's own as one transaction.
-func (w *Work) Attempt(label string, failure sqltext.Var, onFailure plan.Block) plan.Block {
+// Reported returns work that is no node's own as one transaction, of which the
+// user hears only if it fails.
+func (w *Work) Reported(label string) plan.Block {
+	outcome := outcomeOf(w)
+	return w.attempt(label, outcome.Message, plan.Block{
+		plan.LetText(outcome.Status, plan.StatusFailed), plan.LetText(outcome.Action, plan.ActionUpdate),
+		plan.LetBool(plan.Failed, true), plan.Report{Node: label, Outcome: outcome},
+	})
+}
+
+func (w *Work) attempt(label string, failure sqltext.Var, onFailure plan.Block) plan.Block {
 	return plan.Block{
 		plan.Attempt{Label: label, Body: plan.Block{w.stage, plan.Commit{Body: w.writes}}, Error: failure, OnFailure: onFailure},
 		w.cleanUp(),

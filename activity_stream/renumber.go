@@ -1,0 +1,114 @@
+package activitystream
+
+import (
+	"github.com/xform/xform/internal/dialect"
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+)
+
+// Renumbering brings the derived columns up to date for only the people whom a
+// change touches, and only from the earliest time at which it touches them.
+type Renumbering struct {
+	Dialect dialect.Expressions
+	Stream  sqltext.Table
+	// Arrivals are the added and changed rows, resolved, with plan.OpColumn.
+	Arrivals sqltext.Table
+	// Departures are the stored rows that are replaced or removed, with plan.OpColumn.
+	Departures sqltext.Table
+	// Moves are the other stored rows whose customer changes: their key, ts and
+	// anonymous id, stored_customer, and their new customer and _aliased_from.
+	Moves sqltext.Table
+	// Touched and Tails are its own work tables.
+	Touched, Tails sqltext.Table
+}
+
+// SameRow is true when rows of two aliases have one key.
+func SameRow(a, b sqltext.SQL) sqltext.SQL {
+	return sqltext.Expr("{1}.activity_id = {2}.activity_id and {1}.activity = {2}.activity and {1}._transformation = {2}._transformation", a, b)
+}
+
+// TouchedQuery fills Touched: each person and activity that gains or loses a row, and since when.
+func (r Renumbering) TouchedQuery() sqltext.SQL {
+	return sqltext.New(`
+		select activity, coalesce(customer, anonymous_customer_id) as person, customer is null as is_anonymous, min(ts) as since
+		from (
+			select activity, customer, anonymous_customer_id, ts from {arrivals}
+			union all select activity, customer, anonymous_customer_id, ts from {departures}
+			union all select activity, customer, anonymous_customer_id, ts from {moves}
+			union all select activity, stored_customer, anonymous_customer_id, ts from {moves}
+		) as changed
+		group by 1, 2, 3`, r.holes())
+}
+
+// TailsQuery fills Tails: their stored rows from that time on, and the one before.
+func (r Renumbering) TailsQuery() sqltext.SQL {
+	return sqltext.New(`
+		select stored.*
+		from {stream} as stored
+		join {touched} as touched on touched.person = stored.customer and touched.activity = stored.activity
+		where not touched.is_anonymous
+			and (stored.activity_repeated_at is null or stored.activity_repeated_at >= touched.since)
+		union all
+		select stored.*
+		from {stream} as stored
+		join {touched} as touched on touched.person = stored.anonymous_customer_id and touched.activity = stored.activity
+		where touched.is_anonymous and stored.customer is null
+			and (stored.activity_repeated_at is null or stored.activity_repeated_at >= touched.since)`, r.holes())
+}
+
+// ChangeSetQuery selects the stream's final change set. Numbering resumes where each tail starts.
+func (r Renumbering) ChangeSetQuery() sqltext.SQL {
+	holes := r.holes()
+	tails := sqltext.Const("tails")
+	holes["moved"], holes["departed"] = SameRow(tails, sqltext.Const("moves")), SameRow(tails, sqltext.Const("departures"))
+	holes["window"] = occurrenceWindow(r.Dialect)
+	holes["occurrence"] = dialect.Cast(r.Dialect, sqltext.Const("earlier_rows + row_number() over occurrences"), sqltype.Integer)
+	return sqltext.New(`
+		with current_rows as (
+			select {change} as {op}, moves.activity_id is not null as is_written,
+				tails.activity_id, tails.ts, tails.anonymous_customer_id, tails.activity, tails.feature_json,
+				tails.revenue_impact, tails.link, tails._transformation, tails._identity,
+				case when moves.activity_id is null then tails.customer else moves.customer end as customer,
+				case when moves.activity_id is null then tails._aliased_from else moves._aliased_from end as _aliased_from,
+				tails.activity_occurrence as stored_occurrence, tails.activity_repeated_at as stored_repeated_at
+			from {tails} as tails
+			left join {moves} as moves on {moved}
+			where not exists (select 1 from {departures} as departures where {departed})
+			union all
+			select {op}, true, activity_id, ts, anonymous_customer_id, activity, feature_json,
+				revenue_impact, link, _transformation, _identity, customer, _aliased_from, null, null
+			from {arrivals}
+		),
+		starts as (
+			select activity as start_activity, coalesce(customer, anonymous_customer_id) as person, customer is null as is_anonymous,
+				min(activity_occurrence) - 1 as earlier_rows
+			from {tails}
+			group by 1, 2, 3
+		),
+		numbered as (
+			select *, {occurrence} as activity_occurrence, lead(ts) over occurrences as activity_repeated_at
+			from (
+				select current_rows.*, coalesce(earlier_rows, 0) as earlier_rows
+				from current_rows
+				left join starts on start_activity = activity
+					and person = coalesce(customer, anonymous_customer_id) and is_anonymous = (customer is null)
+			) as resumed
+			{window}
+		)
+		select {op}, {columns}
+		from numbered
+		where is_written or activity_occurrence <> stored_occurrence or activity_repeated_at is distinct from stored_repeated_at
+		union all
+		select {op}, {columns}
+		from {departures}
+		where {op} = {remove}`, holes)
+}
+
+func (r Renumbering) holes() sqltext.Holes {
+	return sqltext.Holes{
+		"stream": r.Stream, "arrivals": r.Arrivals, "departures": r.Departures, "moves": r.Moves,
+		"touched": r.Touched, "tails": r.Tails, "columns": sqltext.Each(", ", ColumnNames(), sqltext.Spelling),
+		"op": sqltext.Const(plan.OpColumn), "change": sqltext.Text(plan.OpChange), "remove": sqltext.Text(plan.OpRemove),
+	}
+}

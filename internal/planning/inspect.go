@@ -1,0 +1,35 @@
+package planning
+
+import (
+	"context"
+
+	"github.com/xform/xform/internal/engine"
+	"github.com/xform/xform/internal/runner"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+	"github.com/xform/xform/internal/state"
+	"github.com/xform/xform/internal/step"
+)
+
+// inspect is the prepare phase: all that planning asks of a warehouse. It writes nothing.
+func inspect(ctx context.Context, request Request) (step.Warehouse, error) {
+	session, target := request.Session, request.Project.Target
+	if session == nil {
+		return step.Warehouse{}, nil
+	}
+	snapshot, err := state.For(target, request.Dialect).Read(ctx, session)
+	if err != nil {
+		return step.Warehouse{}, err
+	}
+	relations, err := session.Relations(ctx, target.Schema, target.StateSchema())
+	return step.Warehouse{
+		Relations: relations, Snapshot: snapshot,
+		Describe: func(query sqltext.SQL) (sqltype.Columns, error) {
+			rendered := query.Render(func(v sqltext.Var) string { return "cast(null as " + request.Dialect.Type(v.Type).String() + ")" })
+			columns, err := session.Describe(ctx, rendered.Text)
+			return columns, runner.Explain(err, rendered)
+		},
+		Dependants: func(table sqltext.Table) ([]engine.Dependant, error) { return session.Dependants(ctx, table) },
+		Query:      func(query sqltext.SQL) ([][]sqltype.Value, error) { return engine.Rows(ctx, session, query) },
+	}, err
+}

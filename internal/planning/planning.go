@@ -1,0 +1,166 @@
+// Package planning turns a project into a plan, one step for each node.
+package planning
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/dialect"
+	"github.com/xform/xform/internal/engine"
+	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/source"
+	"github.com/xform/xform/internal/state"
+	"github.com/xform/xform/internal/step"
+	"github.com/xform/xform/internal/stream"
+	"github.com/xform/xform/internal/subject"
+	"github.com/xform/xform/internal/update"
+)
+
+// Request says what to plan.
+type Request struct {
+	Project *model.Project
+	Dialect dialect.Dialect
+	// Session describes the queries. Without one the plan is only fit to be read.
+	Session engine.Session
+	Mode    step.Mode
+	// Selected leaves nodes out of the plan. Nil takes all, and its caller may still select among them.
+	Selected    func(node string) bool
+	FullRefresh bool
+	// Arrivals says what became of each source's files.
+	Arrivals map[string]source.Arrival
+	// Unplannable, if set, hears of each node whose step can only fail.
+	Unplannable func(*diag.Diagnostic)
+}
+
+// Build makes a plan. A node that cannot be planned is no error: its step fails when it runs.
+func Build(ctx context.Context, request Request) (plan.Plan, error) {
+	b, err := newBuilder(ctx, request)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	command := state.CommandRun
+	if request.Mode.Reconciles() {
+		command = state.CommandReconcile
+	}
+	b.open(command)
+	refreshed := b.refreshedByRepair()
+	for _, node := range request.Project.Nodes {
+		if err := ctx.Err(); err != nil {
+			return plan.Plan{}, err
+		}
+		switch {
+		case node.Kind == model.KindTest:
+		case !b.selects(node) || request.Mode.Reconciles() && !isReconciled(node) && !refreshed[node]:
+			b.passOver(node)
+		default:
+			s := b.env.NewStep(node)
+			if refreshed[node] {
+				s.Only = plan.All{plan.Is(plan.Repair), plan.Is(plan.ReconcileAll)}
+			}
+			b.add(s)
+		}
+	}
+	b.endPass()
+	if request.Mode == step.Run {
+		b.removeLeftovers()
+	}
+	return b.close(), nil
+}
+
+type builder struct {
+	Request
+	env      *step.Env
+	sections []plan.Section
+	steps    map[*model.Node]*step.Step
+	// pass is the open pass of a stream, and inPass the nodes that it covers.
+	pass       *stream.Pass
+	passStream string
+	inPass     []*model.Node
+	scopes  int
+}
+
+func newBuilder(ctx context.Context, request Request) (*builder, error) {
+	warehouse, err := inspect(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	env := step.NewEnv(request.Project, request.Dialect, warehouse, request.Mode)
+	env.FullRefresh = request.FullRefresh
+	return &builder{Request: request, env: env, steps: map[*model.Node]*step.Step{}}, nil
+}
+
+func (b *builder) selects(node *model.Node) bool { return b.Selected == nil || b.Selected(node.Name) }
+
+// scope names work that is no node's own. No node's name starts with a digit and a dash.
+func (b *builder) scope(name string) string {
+	b.scopes++
+	return fmt.Sprintf("%d-%s", b.scopes, name)
+}
+
+func (b *builder) open(command state.Command) {
+	if b.Mode.Writes() {
+		b.emit(plan.Section{Title: "start of the run", Body: b.env.State.OpenRun(command, b.Project)})
+	}
+}
+
+func (b *builder) close() plan.Plan {
+	if b.Mode.Writes() {
+		b.emit(plan.Section{Title: "end of the run", Body: b.env.State.CloseRun(b.env.DeferredHistory()).Flatten()})
+	}
+	return plan.Plan{Sections: b.sections}
+}
+
+func (b *builder) emit(section plan.Section) {
+	if len(section.Body) > 0 {
+		b.sections = append(b.sections, section)
+	}
+}
+
+// passOver keeps a node's place, so that failures and resyncs still pass through it.
+func (b *builder) passOver(node *model.Node) {
+	if b.pass != nil && b.followsPass(node) {
+		b.endPass()
+	}
+	b.emit(plan.Section{Title: node.Name, Body: step.PassThrough(node).Flatten()})
+}
+
+func (b *builder) add(s *step.Step) {
+	node := s.Node
+	b.steps[node] = s
+	if node.Kind == model.KindActivity {
+		b.addActivity(s)
+		return
+	}
+	b.endPass()
+	if node.Kind == model.KindSource {
+		b.emit(source.Section(s, b.Arrivals[node.Name]))
+		b.tellIfUnplannable(s)
+		return
+	}
+	if err := planKind(s); err != nil {
+		s.Fail(err)
+	}
+	b.tellIfUnplannable(s)
+	b.emit(s.Section())
+	b.keepEnrichedViews(node)
+}
+
+func planKind(s *step.Step) error {
+	switch s.Node.Kind {
+	case model.KindSubject, model.KindEvent:
+		return subject.Plan(s)
+	case model.KindDataset:
+		return planDataset(s)
+	case model.KindEnrichment:
+		return planEnrichment(s)
+	}
+	return update.PlanTable(s)
+}
+
+func (b *builder) tellIfUnplannable(s *step.Step) {
+	if failure := s.Failure(); failure != nil && b.Unplannable != nil {
+		b.Unplannable(failure)
+	}
+}

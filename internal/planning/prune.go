@@ -1,0 +1,126 @@
+package planning
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/xform/xform/internal/ledger"
+	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/state"
+	"github.com/xform/xform/internal/step"
+	"github.com/xform/xform/internal/stream"
+)
+
+// Prune plans the removal of the nodes whose definition is gone: their rows,
+// their tables and views, and what the bookkeeping knows of them.
+func Prune(ctx context.Context, request Request) (plan.Plan, error) {
+	b, err := newBuilder(ctx, request)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	b.open(state.CommandPrune)
+	snapshot := b.env.Warehouse.Snapshot
+	defined := map[string]*model.Node{}
+	for _, node := range b.Project.Nodes {
+		defined[node.Name] = node
+		// A view may still join an enrichment that is about to go.
+		if node.Kind == model.KindActivity && len(node.Transformation.Activity.EnrichedBy) > 0 {
+			b.keepEnrichedView(node)
+		}
+	}
+	orphans := slices.DeleteFunc(slices.Sorted(maps.Keys(snapshot.Nodes)), func(name string) bool { return defined[name] != nil })
+	unwanted := slices.DeleteFunc(slices.Clone(snapshot.Relations), func(record state.Relation) bool {
+		node := defined[record.Node]
+		return record.Role == state.RoleStream || node != nil && (record.Role != state.RoleView || b.yields(node, record))
+	})
+	b.remove(unwanted, plan.Not{Condition: plan.Is(plan.Failed)}, b.forget(orphans))
+	return b.close(), nil
+}
+
+func (b *builder) forget(nodes []string) plan.Block {
+	if len(nodes) == 0 {
+		return nil
+	}
+	var writes plan.Block
+	for table := range b.env.Warehouse.Relations {
+		isTyped := func(node string) bool { return ledger.Ledger{StateSchema: b.env.State.Schema}.IsTyped(node, table) }
+		if slices.ContainsFunc(nodes, isTyped) {
+			writes = append(writes, step.Drop(state.Relation{Table: table}))
+		}
+	}
+	for _, table := range slices.Backward(b.env.State.Tables()) {
+		if table.Owner != "" {
+			writes = append(writes, plan.Exec{
+				SQL: sqltext.Expr("delete from {1} where {2} in ({3})", table, sqltext.Ident(table.Owner), sqltext.Texts(nodes)),
+			})
+		}
+	}
+	return writes
+}
+
+// removeLeftovers takes away what a node no longer yields, once it has run
+// under its new definition: its rows in a former stream, or its former views.
+func (b *builder) removeLeftovers() {
+	leftovers := map[string][]state.Relation{}
+	for _, record := range b.env.Warehouse.Snapshot.Relations {
+		leftovers[record.Node] = append(leftovers[record.Node], record)
+	}
+	for _, node := range b.Project.Nodes {
+		records := slices.DeleteFunc(leftovers[node.Name], func(record state.Relation) bool { return b.yields(node, record) })
+		if s := b.steps[node]; s != nil && len(records) > 0 {
+			b.remove(records, s.Succeeded(), nil)
+		}
+	}
+}
+
+func (b *builder) yields(node *model.Node, record state.Relation) bool {
+	name := record.Table.Name
+	switch {
+	case record.Table.Schema != b.Project.Target.Schema:
+		return node.Source != nil || node.Subject != nil
+	case node.Kind == model.KindActivity:
+		activity := node.Transformation.Activity
+		return record.Role == state.RoleRows && name == activity.Stream || name == stream.EnrichedName(node) && len(activity.EnrichedBy) > 0
+	case node.Kind == model.KindSubject:
+		return name == node.Name || name == node.Name+"_current" || name == node.Name+"_events"
+	}
+	return name == node.Name && node.Kind != model.KindTest
+}
+
+// remove takes rows out of streams, then drops views, then tables, and ends with some last writes.
+func (b *builder) remove(records []state.Relation, when plan.Condition, last plan.Block) {
+	emit := func(title string, work *step.Work) {
+		b.emit(plan.Section{Title: title, Body: plan.Block{plan.When(when, work.Reported(title))}.Flatten()})
+	}
+	var views, tables, forgotten plan.Block
+	for _, record := range records {
+		_, exists := b.env.Record(record.Table, record.Node)
+		switch {
+		case record.Role == state.RoleRows && exists:
+			work := stream.Remove(b.env, record.Table.Name, b.scope(record.Table.Name), record.Node)
+			work.Write(b.env.Forget(record))
+			emit(record.Node, work)
+			continue
+		case record.Role == state.RoleView:
+			views = append(views, step.Drop(record))
+		case record.Role == state.RoleTable:
+			tables = append(tables, step.Drop(record))
+		}
+		forgotten = append(forgotten, b.env.Forget(record))
+	}
+	if len(forgotten)+len(last) > 0 {
+		work := b.env.NewWork(b.scope("removal"))
+		work.Write(views, tables, forgotten, last)
+		emit("removal of what is no longer defined", work)
+	}
+}
+
+// Resume returns the statements that let a paused node run again, and accept its next run.
+func Resume(store state.Store, node string) plan.Block {
+	return plan.Block{plan.Commit{Body: plan.Block{plan.Exec{
+		SQL: sqltext.Expr("update {1} set paused = null, accept_next = true where node = {2}", store.Nodes(), sqltext.Text(node)),
+	}}}}
+}

@@ -1,0 +1,109 @@
+package planning
+
+import (
+	"slices"
+
+	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/step"
+	"github.com/xform/xform/internal/stream"
+	"github.com/xform/xform/internal/update"
+)
+
+// addActivity lets neighbouring activities of a stream share a pass, unless one must see another's rows.
+func (b *builder) addActivity(s *step.Step) {
+	name := s.Node.Transformation.Activity.Stream
+	if b.pass != nil && (name != b.passStream || s.Node.Transformation.Activity.Derived && b.followsPass(s.Node)) {
+		b.endPass()
+	}
+	if b.pass == nil {
+		b.pass, b.passStream = stream.NewPass(b.env, name, b.scope(name)), name
+	}
+	b.inPass = append(b.inPass, s.Node)
+	if err := b.pass.Add(s); err != nil {
+		s.Fail(err)
+	}
+	b.tellIfUnplannable(s)
+}
+
+func (b *builder) followsPass(node *model.Node) bool {
+	return slices.ContainsFunc(node.Parents, func(parent *model.Node) bool { return slices.Contains(b.inPass, parent) })
+}
+
+func (b *builder) endPass() {
+	if b.pass == nil {
+		return
+	}
+	b.emit(b.pass.Section())
+	ended := b.inPass
+	b.pass, b.inPass = nil, nil
+	for _, node := range ended {
+		b.keepEnrichedViews(node)
+	}
+}
+
+// planEnrichment gives the views that stand on its table their queries again, if changing the table detached them.
+func planEnrichment(s *step.Step) error {
+	if err := update.PlanTable(s); err != nil || !s.DetachesViews() {
+		return err
+	}
+	for _, activity := range s.Node.Transformation.Enriches {
+		if view, possible := stream.Enriched(s.Env, activity); possible {
+			if err := s.View(view); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// keepEnrichedViews follows a node's step with the views that it completes: those
+// of whose parts it is the last in the plan.
+func (b *builder) keepEnrichedViews(node *model.Node) {
+	if node.Transformation == nil || b.Mode.Reconciles() {
+		return
+	}
+	activities := node.Transformation.Enriches
+	if node.Kind == model.KindActivity {
+		activities = []*model.Node{node}
+	}
+	for _, activity := range activities {
+		enrichments := activity.Transformation.Activity.EnrichedBy
+		toCome := func(part *model.Node) bool {
+			return b.selects(part) && (b.steps[part] == nil || slices.Contains(b.inPass, part))
+		}
+		if len(enrichments) > 0 && !toCome(activity) && !slices.ContainsFunc(enrichments, toCome) {
+			b.keepEnrichedView(activity)
+		}
+	}
+}
+
+func (b *builder) keepEnrichedView(activity *model.Node) {
+	view, possible := stream.Enriched(b.env, activity)
+	if !possible {
+		return
+	}
+	settings := activity.Transformation.Activity
+	work := b.env.NewWork(b.scope(view.Table.Name))
+	lookUp, write, err := work.KeepView(view, nil)
+	switch {
+	case err != nil:
+		work.Stage(plan.Raise{Cause: step.Placed(err, activity.Position)})
+	case write == nil || !b.Mode.Writes():
+		return
+	}
+	// A part that failed may lack its table, or the columns that were planned for it.
+	parts := []sqltext.SQL{b.Dialect.RelationExists(b.env.Result(settings.Stream))}
+	var partFailed plan.Any
+	for _, enrichment := range settings.EnrichedBy {
+		parts, partFailed = append(parts, b.Dialect.RelationExists(b.env.Result(enrichment.Name))), append(partFailed, step.Blocks(enrichment))
+	}
+	complete := work.Flag("parts_exist")
+	work.Stage(lookUp, plan.Compute(complete, sqltext.And(parts...)))
+	work.Write(plan.When(plan.Is(complete), write))
+	b.emit(plan.Section{
+		Title: view.Table.Name, Nodes: []string{activity.Name},
+		Body: plan.Block{plan.Unless(partFailed, work.Reported(view.Table.Name))}.Flatten(),
+	})
+}

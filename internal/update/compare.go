@@ -1,0 +1,162 @@
+package update
+
+import (
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+)
+
+var (
+	op       = sqltext.Const(plan.OpColumn)
+	opAdd    = sqltext.Text(plan.OpAdd)
+	opChange = sqltext.Text(plan.OpChange)
+	opRemove = sqltext.Text(plan.OpRemove)
+)
+
+// compare finds and counts the change set. In its SQL, "fresh" are the staged rows and "old" the stored ones.
+func (u *staging) compare() plan.Block {
+	const why = "Find how they differ from the stored rows."
+	if len(u.key) == 0 {
+		return plan.Block{u.Fill(u.delta, why, u.keylessDelta()), u.count()}
+	}
+	block := plan.Block{u.Fill(u.delta, why, u.keyedDelta()), u.count()}
+	if u.Time == "" {
+		return block
+	}
+	differs := u.Var("window_differs", sqltype.Boolean)
+	return plan.Block{
+		plan.If{Condition: plan.Is(u.readFrom), Then: plan.Block{u.probe(differs)}, Else: plan.Block{plan.LetBool(differs, true)}},
+		plan.When(plan.Is(differs), block, u.recheck(), u.explainFindings()),
+	}
+}
+
+// probe reads only the stored window, so that a run with nothing new never searches the whole table for keys.
+func (u *staging) probe(differs sqltext.Var) plan.Block {
+	holes := sqltext.Holes{
+		"fresh": u.finished(), "old": u.Stored, "columns": u.comparable(u.columns),
+		"time": old(u.Time), "from": u.readFrom, "staged": u.stagedRows(),
+	}
+	return plan.Block{
+		plan.Set{Why: "See whether the window holds a new or changed row.", Vars: []sqltext.Var{differs}, Query: sqltext.New(`
+			select count(*) > 0 from (
+				select {columns} from (
+					{fresh}
+				) as fresh
+				except
+				select {columns} from (
+					{old}
+				) as old
+				where {time} >= {from}
+			) as differing`, holes)},
+		plan.When(plan.All{plan.Is(u.removes), plan.Not{Condition: plan.Is(differs)}}, plan.Set{
+			Why: "Every staged row is stored, so see whether the window holds more.", Vars: []sqltext.Var{differs},
+			Query: sqltext.New(`
+				select count(*) > {staged} from (
+					{old}
+				) as old
+				where {time} >= {from}`, holes),
+		}),
+	}
+}
+
+func (u *staging) sameKey(a, b func(name string) sqltext.SQL) sqltext.SQL {
+	return sqltext.Each(" and ", u.key, func(column sqltype.Column) sqltext.SQL {
+		if u.NullableKey {
+			return u.Dialect.SameKey(a(column.Name), b(column.Name), column.Type)
+		}
+		return sqltext.Expr("{1} = {2}", a(column.Name), b(column.Name))
+	})
+}
+
+func fresh(name string) sqltext.SQL { return sqltext.Column("fresh", name) }
+func old(name string) sqltext.SQL   { return sqltext.Column("old", name) }
+
+// keyedDelta also gives each row's stored time, for recheck.
+func (u *staging) keyedDelta() sqltext.SQL {
+	differs := sqltext.Each("\nor ", u.columns, func(column sqltype.Column) sqltext.SQL {
+		return sqltext.When(!u.key.Has(column.Name), sqltext.Expr("{1} is distinct from {2}",
+			u.Dialect.Comparable(fresh(column.Name), column.Type), u.Dialect.Comparable(old(column.Name), column.Type)))
+	})
+	return sqltext.New(`
+		select case when old._xf_stored is null then {add} else {change} end as {op}{stored_time}, fresh.*
+		from (
+			{fresh}
+		) as fresh
+		left join (
+			select *, true as _xf_stored from (
+				{old}
+			) as stored
+		) as old on {same_key}
+		where old._xf_stored is null or {replaces} and (
+			{differs}
+		)
+		union all
+		select {remove}{stored_time}, old.*
+		from (
+			{old}
+		) as old
+		where {may_go}
+			and not exists (
+				select 1 from (
+					{fresh}
+				) as fresh
+				where {same_key}
+			)`, sqltext.Holes{
+		"op": op, "add": opAdd, "change": opChange, "remove": opRemove,
+		"stored_time": sqltext.When(u.Time != "", sqltext.Expr(", {1} as _xf_stored_time", old(u.Time))),
+		"fresh":       u.finished(), "old": u.Stored, "same_key": u.sameKey(fresh, old),
+		"replaces": u.replaces, "differs": sqltext.And(differs, sqltext.When(differs.IsZero(), sqltext.Bool(false))), "may_go": u.mayGo(),
+	})
+}
+
+// keylessDelta replaces all the copies of each row whose number of copies differs.
+func (u *staging) keylessDelta() sqltext.SQL {
+	covered := sqltext.Bool(true)
+	if u.Time != "" {
+		at := old(u.Time)
+		covered = sqltext.And(sqltext.Expr("({1} is null or {2} >= {1})", u.readFrom, at), u.isAfterFloor(at),
+			sqltext.When(!u.Settings.AllowFutureData, sqltext.Expr("({1} or {2})", u.isDue(at), u.Resync)))
+	}
+	return sqltext.New(`
+		select case _xf_side when 1 then {add} else {remove} end as {op}, {columns}
+		from (
+			select *, sum(_xf_side) over (partition by {comparable}) as _xf_surplus
+			from (
+				select 1 as _xf_side, * from (
+					{fresh}
+				) as fresh
+				union all
+				select -1, * from (
+					{old}
+				) as old
+				where {covered}
+			) as both_sides
+		) as counted
+		where _xf_surplus > 0 or _xf_surplus < 0 and {removes}`, sqltext.Holes{
+		"op": op, "add": opAdd, "remove": opRemove, "columns": sqltext.Idents(u.columns.Names()), "removes": u.removes,
+		"comparable": u.comparable(u.columns), "fresh": u.finished(), "old": u.Stored, "covered": covered,
+	})
+}
+
+func (u *staging) count() plan.Set {
+	counted := func(condition sqltext.SQL) sqltext.SQL { return sqltext.Expr("count(case when {1} then 1 end)", condition) }
+	set := plan.Set{Vars: []sqltext.Var{u.Added, u.Changed, u.Removed}}
+	var figures []sqltext.SQL
+	for _, value := range []sqltext.SQL{opAdd, opChange, opRemove} {
+		figures = append(figures, counted(sqltext.Expr("{1} = {2}", op, value)))
+	}
+	if len(u.key) > 0 && u.Time != "" {
+		set.Vars, figures = append(set.Vars, u.suspects()), append(figures, counted(u.isSuspect()))
+	}
+	set.Query = sqltext.Expr("select {1}\nfrom {2}", sqltext.Join(",\n  ", figures), u.delta)
+	return set
+}
+
+func (u *staging) explainFindings() plan.Statement {
+	if !u.Mode.Reconciles() {
+		return nil
+	}
+	return plan.When(plan.All{plan.Is(u.Unapplied), plan.Any{plan.Is(u.Changed), plan.Is(u.Removed)}}, plan.Compute(u.Message, sqltext.Expr(
+		"cast({1} as varchar) || ' changed and ' || cast({2} as varchar) || ' gone at the source, left as they are: --repair follows them'",
+		u.Changed, u.Removed)))
+}
