@@ -30,10 +30,6 @@ type landed struct {
 	result *landing.Result
 }
 
-func (w *Warehouse) land(context.Context, Request, variables) (failures map[string]error, err error) {
-	return nil, nil
-}
-
 // landFiles brings in the new files of the selected sources that are not paused.
 // In a dry run it only looks at them.
 func (w *Warehouse) landFiles(ctx context.Context, request Request, progress func(landing.Progress)) (landed, error) {

@@ -2,22 +2,52 @@ package app
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/planning"
+	"github.com/xform/xform/internal/runner"
+	"github.com/xform/xform/internal/source"
+	"github.com/xform/xform/internal/step"
 )
 
-func (w *Warehouse) plan(context.Context, Request, map[string]error) (plan.Plan, error) {
-	return plan.Plan{}, errors.ErrUnsupported
+func (r Request) mode() step.Mode {
+	switch {
+	case r.Reconcile != nil && r.DryRun:
+		return step.ReconcileDryRun
+	case r.Reconcile != nil:
+		return step.Reconcile
+	case r.DryRun:
+		return step.Preview
+	}
+	return step.Run
 }
 
-func (p *Project) planOffline(context.Context, []*model.Node) (plan.Plan, error) {
-	return plan.Plan{}, errors.ErrUnsupported
+func (w *Warehouse) plan(ctx context.Context, request Request, arrivals map[string]source.Arrival) (plan.Plan, error) {
+	return planning.Build(ctx, planning.Request{
+		Project: w.Project.Project, Dialect: w.Dialect, Session: w.Session,
+		Mode: request.mode(), Selected: request.Selected, FullRefresh: request.FullRefresh, Arrivals: arrivals,
+	})
 }
 
-func (w *Warehouse) resume(context.Context, *model.Node) error { return errors.ErrUnsupported }
+func (p *Project) planOffline(ctx context.Context, nodes []*model.Node) (plan.Plan, error) {
+	return planning.Build(ctx, planning.Request{Project: p.Project, Dialect: p.Dialect, Selected: Among(nodes)})
+}
+
+func (w *Warehouse) resume(ctx context.Context, node *model.Node) error {
+	return runner.RunBlock(ctx, w.Session, w.Dialect, planning.Resume(w.Store, node.Name))
+}
 
 // Prune removes the nodes whose definition is gone.
-func (w *Warehouse) Prune(context.Context, time.Time) error { return errors.ErrUnsupported }
+func (w *Warehouse) Prune(ctx context.Context, now time.Time) error {
+	p, err := planning.Prune(ctx, planning.Request{Project: w.Project.Project, Dialect: w.Dialect, Session: w.Session})
+	if err != nil {
+		return err
+	}
+	result, err := runner.Run(ctx, w.Session, w.Dialect, p, Request{Caller: "cli", Now: now}.withDefaults().input())
+	if err == nil && len(result.Outcomes) > 0 {
+		return result.Outcomes[0].Diagnostic
+	}
+	return err
+}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/landing"
 	"github.com/xform/xform/internal/notify"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/runner"
@@ -27,6 +28,8 @@ type Request struct {
 	// DryRun says what would happen, and changes nothing.
 	DryRun   bool
 	Observer runner.Observer
+	// Landing, if set, hears how far each file has been read.
+	Landing func(landing.Progress)
 	// Undelivered, if set, hears why notifications are still waiting. That fails no run.
 	Undelivered func(error)
 }
@@ -96,15 +99,18 @@ func (w *Warehouse) Run(ctx context.Context, request Request) (runner.Result, er
 			return runner.Result{}, err
 		}
 	}
-	failures, err := w.land(ctx, request, input.Vars)
+	files, err := w.landFiles(ctx, request, request.Landing)
 	if err != nil {
 		return runner.Result{}, err
 	}
-	p, err := w.plan(ctx, request, failures)
+	p, err := w.plan(ctx, request, files.arrivals)
 	if err != nil {
 		return runner.Result{}, err
 	}
 	result, err := runner.Run(ctx, w.Session, w.Dialect, p, input)
+	if err == nil {
+		err = w.settle(ctx, request, files, &result)
+	}
 	if err == nil && !request.DryRun {
 		if err := notify.Deliver(ctx, w.Session, w.Store, w.Project.Project); err != nil && request.Undelivered != nil {
 			request.Undelivered(err)

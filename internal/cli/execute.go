@@ -22,7 +22,7 @@ import (
 func (c *call) execute(ctx context.Context, w *app.Warehouse, request app.Request) error {
 	started := time.Now()
 	p := c.startProgress(w.Project, request)
-	request.Observer = p.observer()
+	request.Observer, request.Landing = p.observer(), p.landing()
 	request.Undelivered = func(err error) { p.above(func() { c.notice(&diag.Diagnostic{Message: err.Error()}) }) }
 	result, err := w.Run(ctx, request)
 	p.stop()

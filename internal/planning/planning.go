@@ -78,7 +78,7 @@ type builder struct {
 	pass       *stream.Pass
 	passStream string
 	inPass     []*model.Node
-	scopes  int
+	scopes     int
 }
 
 func newBuilder(ctx context.Context, request Request) (*builder, error) {

@@ -63,7 +63,9 @@ func (w *Work) attempt(label string, failure sqltext.Var, onFailure plan.Block) 
 	}
 }
 
-func (w *Work) made(table sqltext.Table) sqltext.Var { return w.Var("made"+table.Name, sqltype.Boolean) }
+func (w *Work) made(table sqltext.Table) sqltext.Var {
+	return w.Var("made"+table.Name, sqltype.Boolean)
+}
 
 func (w *Work) cleanUp() plan.Block {
 	var drops plan.Block

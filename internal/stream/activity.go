@@ -142,7 +142,9 @@ func (a *shaping) finished(column sqltype.Column) sqltext.SQL {
 	return dialect.Cast(d, sqltext.Null, column.Type)
 }
 
-func (a *shaping) receives() bool { return a.has("anonymous_customer_id") && a.settings.IdentityResolution }
+func (a *shaping) receives() bool {
+	return a.has("anonymous_customer_id") && a.settings.IdentityResolution
+}
 
 func (a *shaping) teaches() bool {
 	return a.receives() && a.has("customer") && !a.settings.Aliasing && !a.settings.Derived

@@ -93,7 +93,9 @@ func (p *Pass) gather(node string, op, rows sqltext.SQL) plan.Block {
 	}
 }
 
-func names(columns sqltype.Columns) sqltext.SQL { return sqltext.Each(", ", columns.Names(), sqltext.Spelling) }
+func names(columns sqltype.Columns) sqltext.SQL {
+	return sqltext.Each(", ", columns.Names(), sqltext.Spelling)
+}
 
 // refuseOrphansRows keeps a renamed node from doubling the rows that its old name still holds.
 func (p *Pass) refuseOrphansRows(m member) plan.Statement {

@@ -139,7 +139,9 @@ func (u *staging) keylessDelta() sqltext.SQL {
 }
 
 func (u *staging) count() plan.Set {
-	counted := func(condition sqltext.SQL) sqltext.SQL { return sqltext.Expr("count(case when {1} then 1 end)", condition) }
+	counted := func(condition sqltext.SQL) sqltext.SQL {
+		return sqltext.Expr("count(case when {1} then 1 end)", condition)
+	}
 	set := plan.Set{Vars: []sqltext.Var{u.Added, u.Changed, u.Removed}}
 	var figures []sqltext.SQL
 	for _, value := range []sqltext.SQL{opAdd, opChange, opRemove} {
