@@ -13,6 +13,7 @@ import (
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
 	"github.com/xform/xform/internal/step"
+	"github.com/xform/xform/internal/update"
 )
 
 // Plan makes a dataset's table or view follow the answer to its question.
@@ -38,7 +39,7 @@ func Plan(s *step.Step) error {
 	if dataset.IsView {
 		return s.View(step.View{Table: s.Result(s.Node.Name), Query: question.Select(), Columns: columns})
 	}
-	return store(s, question.Select(), columns)
+	return update.Mirror(s, question.Select(), columns)
 }
 
 // shapeOf prefers what the warehouse has described to what the text tells.

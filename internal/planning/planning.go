@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/xform/xform/internal/dataset"
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/dialect"
 	"github.com/xform/xform/internal/engine"
@@ -152,7 +153,7 @@ func planKind(s *step.Step) error {
 	case model.KindSubject, model.KindEvent:
 		return subject.Plan(s)
 	case model.KindDataset:
-		return planDataset(s)
+		return dataset.Plan(s)
 	case model.KindEnrichment:
 		return planEnrichment(s)
 	}
