@@ -23,7 +23,7 @@ func (spelling) DropWorkTables(tables []sqltext.Table) []sqltext.SQL {
 }
 
 func (s spelling) CreateTable(table dialect.TableDefinition) []sqltext.SQL {
-	return []sqltext.SQL{common.CreateTable(s, table)}
+	return []sqltext.SQL{common.CreateTable(table, s.Type)}
 }
 
 // FinishTable adds no index: scans skip by each block's range of values, and

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,11 +19,8 @@ func (spelling) WorkTable(_, name string) sqltext.Table {
 	return sqltext.Table{Name: name}
 }
 
-// distinctName fits a readable name into an identifier, and ends it in a digest of identity.
 func distinctName(readable, identity string) string {
-	digest := sha256.Sum256([]byte(identity))
-	suffix := fmt.Sprintf("_%x", digest[:5])
-	return strings.ToValidUTF8(readable[:min(len(readable), identifierBytes-len(suffix))], "") + suffix
+	return common.DistinctName(readable, identity, identifierBytes)
 }
 
 func (s spelling) CreateWorkTable(table sqltext.Table, query sqltext.SQL) []sqltext.SQL {
@@ -43,7 +39,7 @@ func (spelling) DropWorkTables(tables []sqltext.Table) []sqltext.SQL {
 }
 
 func (s spelling) CreateTable(table dialect.TableDefinition) []sqltext.SQL {
-	return []sqltext.SQL{common.CreateTable(s, table)}
+	return []sqltext.SQL{common.CreateTable(table, s.Type)}
 }
 
 func (spelling) FinishTable(table dialect.TableDefinition) []sqltext.SQL {

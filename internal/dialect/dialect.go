@@ -29,6 +29,9 @@ type Limits struct {
 	// IdentifierBytes is the longest name, or 0 for no limit.
 	IdentifierBytes int
 	Columns         int
+	// FileBytes and RecordBytes bound what lands, where the engine's limit is below xform's. Otherwise they are 0.
+	FileBytes   int64
+	RecordBytes int
 }
 
 // Expressions spells the expressions in which engines differ. Sessions are in UTC.

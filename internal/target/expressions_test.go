@@ -52,7 +52,7 @@ func TestValuesHaveOneSpelling(t *testing.T) {
 				w.Convert(w.literal("NULL", sample.t), sample.t, sqltype.Text),
 			), fmt.Sprintf("%s|%[1]s|%[1]s|NULL", sample.text))
 		}
-		w.expectValue(w.literal(`{"bb": [1.50, "<"], "c": 9007199254740993}`, sqltype.JSON), `{"bb":[1.5,"<"],"c":9007199254740993}`)
+		w.expectValue(w.Convert(sqltext.Text(`{"c": 9007199254740993, "bb": [1.50, "<"]}`), sqltype.Text, sqltype.JSON), `{"bb":[1.5,"<"],"c":9007199254740993}`)
 		w.expect("select array[1, null], array['a b', 'c,\"'], array[array[true], array[false]]", `[1,null]|["a b","c,\""]|[[true],[false]]`)
 		w.expect("select cast('a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11' as uuid) -- the end", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11")
 	})

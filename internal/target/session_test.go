@@ -63,10 +63,11 @@ func TestFailedStepsWriteNothing(t *testing.T) {
 	})
 }
 
+const endless = `with n (i) as (values (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)),
+	m as (select a.i + b.i * c.i as i from n a, n b, n c) select max(a.i * b.i + c.i * d.i + e.i) from m a, m b, m c, m d, m e`
+
 func TestCancellingStopsTheStatement(t *testing.T) {
 	eachWarehouse(t, func(t *testing.T, w *warehouse) {
-		const endless = `with n (i) as (values (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)),
-			m as (select a.i + b.i * c.i as i from n a, n b, n c) select max(a.i * b.i + c.i * d.i + e.i) from m a, m b, m c, m d, m e`
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 		defer cancel()
 		if err := w.Transaction(ctx, func() error { return w.Exec(ctx, endless) }); !errors.Is(err, context.DeadlineExceeded) {
@@ -110,6 +111,10 @@ func TestTheLockSaysWhoHoldsIt(t *testing.T) {
 
 func TestErrorsHidePasswords(t *testing.T) {
 	for _, url := range []string{
+		"https://me:hunter2@127.0.0.1:1?request_retry_max_attempts=1",
+		"https://me@127.0.0.1:1?accessToken=hunter2&request_retry_max_attempts=1",
+		"https://me:hunter2%zz@127.0.0.1:1",
+		"http://me:hunter2@127.0.0.1:1",
 		"postgres://me:hunter2@127.0.0.1:1/db",
 		"postgres://me:hunter2@127.0.0.1:port/db",
 		"postgres://me:hunter2%zz@127.0.0.1:1/db",
@@ -117,10 +122,11 @@ func TestErrorsHidePasswords(t *testing.T) {
 		"postgress://me:hunter2@127.0.0.1:1/db?sslmode=disable",
 		"host=127.0.0.1 port=1 password='hunter2",
 	} {
-		typeName := "postgres"
-		_, err := target.Open(t.Context(), model.Target{Type: typeName, URL: model.NewSecret(url)}, target.Options{})
-		if err == nil || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%s gave %v", url, err)
+		for _, typeName := range []string{"postgres", "trino"} {
+			_, err := target.Open(t.Context(), model.Target{Type: typeName, URL: model.NewSecret(url), Catalog: "lake"}, target.Options{})
+			if err == nil || strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("%s gave %v", url, err)
+			}
 		}
 	}
 }

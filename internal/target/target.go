@@ -11,10 +11,12 @@ import (
 
 	duckdbdialect "github.com/xform/xform/dialect/duckdb"
 	postgresdialect "github.com/xform/xform/dialect/postgres"
+	trinodialect "github.com/xform/xform/dialect/trino"
 	"github.com/xform/xform/internal/dialect"
 	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/engine/duckdb"
 	"github.com/xform/xform/internal/engine/postgres"
+	"github.com/xform/xform/internal/engine/trino"
 	"github.com/xform/xform/internal/model"
 )
 
@@ -35,6 +37,7 @@ var types = map[string]struct {
 }{
 	"duckdb":   {duckdbdialect.New, duckdb.Open},
 	"postgres": {postgresdialect.New, postgres.Open},
+	"trino":    {trinodialect.New, trino.Open},
 }
 
 // Types lists the words that a target's type may be.

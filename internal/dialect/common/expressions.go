@@ -42,7 +42,8 @@ func Convert(d dialect.Expressions, value sqltext.Fragment, from, to sqltype.Typ
 		utc := sqltext.Expr("(({1}) at time zone 'UTC')", value)
 		return d.Convert(dialect.Cast(d, utc, sqltype.Timestamp), sqltype.Timestamp, to)
 	case from.Kind == sqltype.KindText && to.Kind == sqltype.KindTimestamp:
-		return dialect.Cast(d, dialect.Cast(d, value, sqltype.Type{Kind: sqltype.KindZoned}), to)
+		zoned := sqltype.Type{Kind: sqltype.KindZoned}
+		return d.Convert(dialect.Cast(d, value, zoned), zoned, to)
 	case from.Kind == sqltype.KindDouble && to.Kind == sqltype.KindText:
 		return sqltext.Expr("case when abs({1}) < 1e18 and ({1}) = floor({1}) then {2} else {3} end",
 			value, dialect.Cast(d, dialect.Cast(d, value, sqltype.BigInt), to), dialect.Cast(d, value, to))
