@@ -4,6 +4,7 @@ package compiler
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -44,7 +45,7 @@ func Compile(dir string, options Options) (*Project, error) {
 	}
 	settings, mistakes := readSettings(root, options)
 	if settings == nil {
-		return nil, mistakes.Sorted()
+		return nil, abridged(mistakes)
 	}
 	var sources sources
 	var unreadable diag.List
@@ -52,15 +53,29 @@ func Compile(dir string, options Options) (*Project, error) {
 		sources, unreadable = readDefinitions(root, settings.keys.Paths)
 	}
 	project, findings := settings.compile(sources, options.Dialect)
-	if all := slices.Concat(mistakes, unreadable, findings).Sorted(); all.HasErrors() {
-		return nil, all
+	if all := slices.Concat(mistakes, unreadable, findings); all.HasErrors() {
+		return nil, abridged(all)
 	}
-	project.Warnings = findings.Sorted()
+	project.Warnings = abridged(findings)
 	project.Recompile = func(dialect string) *model.Project {
 		other, _ := settings.compile(sources, dialect)
 		return other
 	}
 	return opaque.NewProject(project), nil
+}
+
+// maxDiagnostics is more than anyone reads, and keeps a file that is no definition at all from flooding the terminal.
+const maxDiagnostics = 500
+
+func abridged(all diag.List) diag.List {
+	if all = all.Sorted(); len(all) <= maxDiagnostics {
+		return all
+	}
+	rest := &diag.Diagnostic{Severity: diag.Warning, Message: fmt.Sprintf("%d more are not shown", len(all)-maxDiagnostics)}
+	if all[maxDiagnostics:].HasErrors() {
+		rest.Severity = diag.Error
+	}
+	return append(all[:maxDiagnostics], rest)
 }
 
 // compile builds, links and orders the nodes for a dialect, by default the target's own.

@@ -24,11 +24,13 @@ var (
 // withVars fills in each {{ name }}, and keeps the positions of the text around it.
 func (b *builder) withVars(text diag.Snippet) (diag.Snippet, bool) {
 	var edits []diag.Edit
+	reported := map[string]bool{}
 	ok, size := true, len(text.Text)
 	for _, match := range varPattern.FindAllStringSubmatchIndex(text.Text, -1) {
 		name := text.Text[match[2]:match[3]]
 		value, found := b.vars[name]
-		if !found {
+		if !found && !reported[name] && len(reported) < maxSuggestions {
+			reported[name] = true
 			b.errorf(text.PositionAt(match[2]), "the var %q is not set%s", name, diag.DidYouMean(name, slices.Sorted(maps.Keys(b.vars)))).
 				WithHint("set it under vars in %s, or with --var %s=VALUE", projectFile, name)
 		}

@@ -31,7 +31,7 @@ const (
 // Print writes each diagnostic with its place, its line with a caret, and its hint.
 func (p Printer) Print(w io.Writer, diagnostics ...*Diagnostic) {
 	var file string
-	var lines []string
+	var lines [][]rune
 	for _, d := range diagnostics {
 		if d.Position.Line > 0 && d.Position.File != file {
 			file, lines = d.Position.File, p.lines(d.Position.File)
@@ -40,7 +40,7 @@ func (p Printer) Print(w io.Writer, diagnostics ...*Diagnostic) {
 	}
 }
 
-func (p Printer) format(d *Diagnostic, lines []string) string {
+func (p Printer) format(d *Diagnostic, lines [][]rune) string {
 	label, colour := "error", red
 	if d.Severity == Warning {
 		label, colour = "warning", yellow
@@ -81,7 +81,7 @@ func (p Printer) path(file string) string {
 	return filepath.Join(p.Root, file)
 }
 
-func (p Printer) lines(file string) []string {
+func (p Printer) lines(file string) [][]rune {
 	if info, err := os.Stat(p.path(file)); err != nil || !info.Mode().IsRegular() || info.Size() > maxQuotedFile {
 		return nil
 	}
@@ -91,35 +91,29 @@ func (p Printer) lines(file string) []string {
 	}
 	lines := strings.Split(text, "\n")
 	hideSecrets(file, lines)
-	return lines
+	characters := make([][]rune, len(lines))
+	for i, line := range lines {
+		characters[i] = []rune(line)
+	}
+	return characters
 }
 
 // The most characters shown before and after the caret.
 const excerptBefore, excerptAfter = 100, 60
 
 // excerpt returns the part of a line around a column, and the width of what precedes the column.
-func excerpt(line string, column int) (shown string, caret int) {
-	var before, after []rune
-	skipped := 0
-	for _, char := range line {
-		switch {
-		case skipped < column-1-excerptBefore:
-			skipped++
-		case skipped+len(before) < column-1:
-			before = append(before, char)
-		default:
-			after = append(after, char)
-		}
-		if len(before)+len(after) > excerptBefore+excerptAfter {
-			after = append(after, []rune("...")...)
-			break
-		}
+func excerpt(line []rune, column int) (shown string, caret int) {
+	at := max(0, min(column-1, len(line)))
+	start := max(0, at-excerptBefore)
+	end := min(len(line), start+excerptBefore+excerptAfter)
+	before, after := printable(string(line[start:at])), printable(string(line[at:end]))
+	if start > 0 {
+		before = "..." + before
 	}
-	start := printable(string(before))
-	if skipped > 0 {
-		start = "..." + start
+	if end < len(line) {
+		after += "..."
 	}
-	return start + printable(string(after)), runewidth.StringWidth(start)
+	return before + after, runewidth.StringWidth(before)
 }
 
 // printable keeps a user's text from steering the terminal.
