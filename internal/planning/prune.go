@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/ledger"
 	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
@@ -95,7 +96,7 @@ func (b *builder) remove(records []state.Relation, when plan.Condition, last pla
 	emit := func(title string, work *step.Work) {
 		b.emit(plan.Section{Title: title, Body: plan.Block{plan.When(when, work.Reported(title))}.Flatten()})
 	}
-	var views, tables, forgotten plan.Block
+	var refusals, views, tables, forgotten plan.Block
 	for _, record := range records {
 		_, exists := b.env.Record(record.Table, record.Node)
 		switch {
@@ -109,13 +110,37 @@ func (b *builder) remove(records []state.Relation, when plan.Condition, last pla
 		case record.Role == state.RoleTable:
 			tables = append(tables, step.Drop(record))
 		}
+		if exists {
+			refusals = append(refusals, b.refuseToBreakViews(record))
+		}
 		forgotten = append(forgotten, b.env.Forget(record))
 	}
 	if len(forgotten)+len(last) > 0 {
 		work := b.env.NewWork(b.scope("removal"))
+		work.Stage(refusals)
 		work.Write(views, tables, forgotten, last)
 		emit("removal of what is no longer defined", work)
 	}
+}
+
+// refuseToBreakViews protects users' views also on an engine that would let their table go.
+func (b *builder) refuseToBreakViews(record state.Relation) plan.Statement {
+	dependants, err := b.env.Warehouse.Dependants(record.Table)
+	if err != nil {
+		return plan.Raise{Cause: step.Placed(err, diag.Position{})}
+	}
+	var views []string
+	for _, dependant := range dependants {
+		if dependant.IsView && len(b.env.Records(dependant.Name)) == 0 {
+			views = append(views, dependant.Name.Schema+"."+dependant.Name.Name)
+		}
+	}
+	if len(views) == 0 {
+		return nil
+	}
+	return plan.Raise{Cause: &diag.Diagnostic{
+		Message: "dropping " + record.Table.Name + " would break the view " + diag.Join(views, "and"), Hint: "drop or change the view first",
+	}}
 }
 
 // Resume returns the statements that let a paused node run again, and accept its next run.

@@ -23,7 +23,7 @@ var unknownType = sqltype.Type{Native: "<type known at run time>"}
 // those that its text names, and at least the required ones, of unknown type.
 func Describe(s *step.Step, required ...string) (sqltype.Columns, error) {
 	query := s.Node.Transformation.Query
-	columns, err := s.Describe(s.UserQuery(query))
+	columns, err := s.Describe(sqltext.User(query.Snippet))
 	if errors.Is(err, step.ErrOffline) {
 		return offlineColumns(query, required), nil
 	}

@@ -46,6 +46,8 @@ func typeOf(oid uint32, modifier int32, name string) sqltype.Type {
 	case t.Kind == sqltype.KindDecimal && size >= 0:
 		// The scale is a signed number of 11 bits.
 		return sqltype.Decimal(size>>16, (size&0x7ff^0x400)-0x400)
+	case oid == pgtype.VarcharOID && size < 0:
+		return sqltype.Text
 	case t.Kind == sqltype.KindText && size >= 0:
 		t.Native = fmt.Sprintf("%s(%d)", t.Native, size)
 	}
