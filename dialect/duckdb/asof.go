@@ -36,7 +36,7 @@ func (spelling) JoinAsOf(join dialect.AsOf) sqltext.SQL {
 	}
 	return sqltext.New(`
 		with _spans as materialized (
-			select {right_keys}, {axis} as _from, lead({axis}, 1, 9223372036854775807) over w as _to,
+			select {right_keys}, {axis} as _from, coalesce(lead({axis}) over w, 9223372036854775807) as _to,
 				row_number() over w as _number,
 				{found}
 			from {right}
