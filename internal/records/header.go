@@ -112,10 +112,17 @@ func (s sample) startsTable(i int, underTitles bool) bool {
 	}
 	hasData := slices.ContainsFunc(body, func(r sampleRow) bool { return slices.ContainsFunc(r.cells, looksLikeData) })
 	if !underTitles {
-		return row.afterBlank && hasData
+		return hasData && (row.afterBlank || namesGroups(s[i-1].cells, row.cells))
 	}
 	padded := len(s[0].cells) == len(row.cells)
 	return padded || hasData || row.afterBlank && len(body) > 0
+}
+
+// namesGroups reports a row with gaps whose few names each stand over several columns.
+func namesGroups(above, header []cell) bool {
+	names := headerNames(above)
+	first := slices.IndexFunc(names, func(name string) bool { return name != "" })
+	return first >= 0 && slices.Contains(names[first:], "") && 2*countFilled(above) <= countFilled(header)
 }
 
 // agreeing counts the rows below a header that have its number of fields.

@@ -132,7 +132,9 @@ func (in *input) damaged(format string, err error) error {
 	case errors.As(err, &problem):
 		return problem
 	}
-	return &Problem{Cause: fmt.Sprintf("the file is not %s, or is damaged or cut short: %v", format, err)}
+	// A library's message may repeat the file's bytes.
+	detail := quoted(err.Error())
+	return &Problem{Cause: fmt.Sprintf("the file is not %s, or is damaged or cut short (%s)", format, detail)}
 }
 
 // text returns the file as UTF-8, from the start. Bytes that were meant to be UTF-8 are left to be checked.

@@ -84,10 +84,10 @@ func (j *jsonRows) next() ([]cell, int, error) {
 			return nil, 0, j.check.problem([]cell{{textCell, text}}, line, nil)
 		}
 		known := len(j.names)
-		switch err := j.split(text); {
+		switch isObject := j.split(text) == nil; {
 		case len(j.names) > MaxColumns:
 			return nil, 0, tooManyColumns(line)
-		case err != nil:
+		case !isObject:
 			j.forgetFrom(known)
 			return []cell{{unparsedCell, text}}, line, nil
 		case slices.Contains(j.seen, true):

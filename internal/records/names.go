@@ -54,20 +54,26 @@ func matchColumns(columns []Column, names []string) [][]int {
 		for _, spellings := range []func(Column) []string{Column.givenHeaders, Column.ownHeader} {
 			takenBefore := slices.Clone(taken)
 			for i, column := range columns {
-				if len(matches[i]) > 0 {
-					continue
+				if len(matches[i]) == 0 {
+					matches[i] = positionsOf(spellings(column), key, positions, takenBefore)
 				}
-				for _, spelling := range spellings(column) {
-					for _, at := range positions[key(spelling)] {
-						if !takenBefore[at] && !slices.Contains(matches[i], at) {
-							matches[i], taken[at] = append(matches[i], at), true
-						}
-					}
+				for _, at := range matches[i] {
+					taken[at] = true
 				}
 			}
 		}
 	}
 	return matches
+}
+
+// positionsOf returns, in order, the positions of some spellings that are not yet taken.
+func positionsOf(spellings []string, key func(string) string, positions map[string][]int, taken []bool) []int {
+	var found []int
+	for _, spelling := range spellings {
+		found = append(found, positions[key(spelling)]...)
+	}
+	slices.Sort(found)
+	return slices.DeleteFunc(slices.Compact(found), func(at int) bool { return taken[at] })
 }
 
 func (c Column) ownHeader() []string { return []string{c.Name} }
@@ -86,7 +92,6 @@ func bindColumns(columns []Column, header Header) ([]int, *Problem) {
 	for i, match := range matchColumns(columns, header.Names) {
 		switch {
 		case len(match) > 1:
-			slices.Sort(match)
 			return nil, &Problem{
 				Line:  header.Line,
 				Cause: fmt.Sprintf("%s are both column %s", twoHeaders(header.Names, match[0], match[1]), columns[i].Name),

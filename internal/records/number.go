@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	notNumber    = &fault{"is not a number", nullHint}
+	notNumber    = &fault{"is not a number", "a number has no unit, currency or brackets; " + nullHint}
 	needsDecimal = &fault{
 		"has a mark that could be decimal or could group thousands",
 		"set `decimal: \".\"` or `decimal: \",\"` on the source; the other mark then groups thousands",

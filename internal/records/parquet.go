@@ -212,7 +212,7 @@ func (p *parquetRows) scan() (err error) {
 			bounds = fmt.Sprintf("limit %d offset %d", p.windowRows, p.row)
 		}
 		query := fmt.Sprintf("select %s from %s %s", strings.Join(p.texts, ", "), p.from, bounds)
-		if p.window, err = p.db.QueryContext(p.input.ctx, query); err != nil {
+		if p.window, err = p.db.QueryContext(p.input.ctx, query); err != nil { //nolint:rowserrcheck // It is checked below.
 			return err
 		}
 	}

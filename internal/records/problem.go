@@ -9,7 +9,7 @@ import (
 )
 
 // Problem is a reason why a record, or a whole file, cannot be read.
-type Problem struct {
+type Problem struct { //nolint:errname // It is a batch's data first, and an error only when it refuses a file.
 	File string
 	// Line is the line of a text file, or the row of a sheet or a Parquet file. It is 0 for the whole file.
 	Line int

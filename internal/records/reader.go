@@ -110,6 +110,7 @@ func (r *Reader) Read(b *Batch) error {
 			size += len(cells[i].text) + cellBytes
 		}
 	}
+	r.typer.totals.finish(b)
 	if r.count += int64(b.Len()); b.Len() == 0 {
 		return io.EOF
 	}

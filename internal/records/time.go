@@ -3,6 +3,7 @@ package records
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 )
 
@@ -19,6 +20,10 @@ var (
 		"is not a date or a time in a known spelling",
 		"give the column a `format`, such as \"%d/%m/%Y\", or list the value in `null_values`",
 	}
+	bareSerial = &fault{
+		"is not a date, though it may be a spreadsheet's serial number for one",
+		"give the cells a date format in the spreadsheet and save it again, or give the column a `format`",
+	}
 	needsFormat = &fault{
 		"could have the day first or the month first",
 		"give the column a `format`, such as \"%d/%m/%Y\" or \"%m/%d/%Y\"",
@@ -27,6 +32,8 @@ var (
 	tooPrecise = &fault{"is more precise than the microsecond that a timestamp holds", "declare the column's `type` as text"}
 	hasClock   = &fault{"has a time of day, which a date would drop", "declare the column's `type` as timestamp"}
 )
+
+var serialNumber = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
 
 // moment is a time as it was written.
 type moment struct {
@@ -56,7 +63,11 @@ func newTimeReader(format string, zone *time.Location) *timeReader {
 
 func (r *timeReader) read(c cell) (moment, *fault) {
 	if r.format == nil || c.kind == timeCell {
-		return parseMoment(c.text, true)
+		m, why := parseMoment(c.text, true)
+		if why == notTime && serialNumber.Match(c.text) {
+			why = bareSerial
+		}
+		return m, why
 	}
 	m, why := r.format.parse(string(c.text))
 	if why == r.format.mismatch && !r.format.swapsISO {

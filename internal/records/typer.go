@@ -16,6 +16,7 @@ type typer struct {
 	// unnamed are the positions under an empty header, where a value would be lost.
 	unnamed []int
 	numbers numberReader
+	totals  totals
 }
 
 type typedColumn struct {
@@ -95,6 +96,9 @@ func (t *typer) appendRecord(b *Batch, line int, written []cell) {
 			value := cells[column.position].storable()
 			t.report(b, line, Problem{Column: column.Name, Value: value, Cause: why.cause, Hint: why.hint})
 		}
+	}
+	if problem := t.totals.check(b, cells); problem != nil {
+		t.report(b, line, *problem)
 	}
 	if len(b.Problems) > problems {
 		b.Written.Data = appendWritten(b.Written.Data, written)

@@ -42,7 +42,7 @@ func (s sample) square() {
 		width = max(width, min(len(row.cells), MaxColumns+1))
 	}
 	for i, row := range s {
-		s[i].cells = append(row.cells, make([]cell, max(0, width-len(row.cells)))...)
+		s[i].cells = append(s[i].cells, make([]cell, max(0, width-len(row.cells)))...)
 		s[i].afterBlank = i > 0 && row.line > s[i-1].line+1
 	}
 }

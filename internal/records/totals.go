@@ -1,0 +1,85 @@
+package records
+
+import (
+	"math"
+	"regexp"
+
+	"github.com/xform/xform/internal/sqltype"
+)
+
+// totals finds a row that adds up the rows above it, which as a record would double every sum.
+type totals struct {
+	// sums holds each column's total up to record summed of the current batch.
+	sums   []float64
+	summed int
+	rows   int
+}
+
+var totalLabel = regexp.MustCompile(`^(?i)((grand )?totals?|sum):?$`)
+
+// labelOfTotal returns the first cell of a row, if that calls the row a total.
+func labelOfTotal(cells []cell) []byte {
+	for _, c := range cells {
+		if len(c.text) == 0 {
+			continue
+		}
+		// Nearly every row is turned away by its first letter.
+		if first := lowerASCII(c.text[0]); (first == 't' || first == 'g' || first == 's') && totalLabel.Match(c.text) {
+			return c.text
+		}
+		break
+	}
+	return nil
+}
+
+// add takes a batch's records into the sums, up to end.
+func (t *totals) add(b *Batch, end int) {
+	if t.sums == nil {
+		t.sums = make([]float64, len(b.Columns))
+	}
+	for c := range b.Columns {
+		if v := &b.Columns[c]; v.Type.IsNumber() {
+			for i := t.summed; i < end; i++ {
+				t.sums[c] += v.magnitude(i)
+			}
+		}
+	}
+	t.rows, t.summed = t.rows+end-t.summed, end
+}
+
+// finish ends a batch.
+func (t *totals) finish(b *Batch) {
+	t.add(b, b.Len())
+	t.summed = 0
+}
+
+// check looks at the record that is being added to a batch.
+func (t *totals) check(b *Batch, cells []cell) *Problem {
+	label := labelOfTotal(cells)
+	if label == nil {
+		return nil
+	}
+	t.add(b, b.Len())
+	for c, sum := range t.sums {
+		v := &b.Columns[c]
+		if v.Type.IsNumber() && t.rows > 1 && sum != 0 && math.Abs(v.magnitude(b.Len())-sum) <= 1e-9*math.Abs(sum) {
+			return &Problem{
+				Cause: "the row " + quoted(string(label)) + " is the total of the rows above it, and not a record",
+				Hint:  "remove it, or set `on_invalid: park` to set it aside",
+			}
+		}
+	}
+	return nil
+}
+
+// magnitude returns a number roughly, without a decimal's scale. NULL is 0.
+func (v *Vector) magnitude(i int) float64 {
+	switch v.Type.Kind {
+	case sqltype.KindDouble:
+		return v.Doubles[i]
+	case sqltype.KindDecimal:
+		low := int64(v.Decimals[i].Low)
+		return float64(v.Decimals[i].High-low>>63)*(1<<64) + float64(low)
+	}
+	return float64(v.Ints[i])
+}
