@@ -1,0 +1,65 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/xform/xform/internal/engine"
+	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/runner"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+	"github.com/xform/xform/internal/step"
+	"github.com/xform/xform/internal/subject"
+)
+
+// Explanation holds the rows of the queries of a subject.Inquiry.
+type Explanation struct {
+	Versions, SetAside [][]sqltype.Value
+	// Modified is true if the subject's definition is not the one that last ran.
+	Modified bool
+}
+
+// Explain traces the history of a subject's key, or its version at a time, to the records.
+func (w *Warehouse) Explain(ctx context.Context, node *model.Node, key string, at time.Time) (explanation Explanation, err error) {
+	seen := step.Warehouse{Describe: func(query sqltext.SQL) (sqltype.Columns, error) {
+		sql := query.Render(nil)
+		columns, err := w.Session.Describe(ctx, sql.Text)
+		if err != nil {
+			return nil, runner.Explain(err, sql)
+		}
+		return columns, nil
+	}}
+	if seen.Snapshot, err = w.Store.Read(ctx, w.Session); err != nil {
+		return explanation, err
+	}
+	if _, built := seen.Snapshot.Nodes[node.Name]; !built {
+		return explanation, fmt.Errorf("%s has not been built; run xform run -s +%[1]s", node.Name)
+	}
+	if seen.Relations, err = w.Session.Relations(ctx, w.Target.Schema, w.Store.Schema); err != nil {
+		return explanation, err
+	}
+	inquiry, err := subject.Explain(step.NewEnv(w.Project.Project, w.Dialect, seen, step.Preview).NewStep(node), key, at)
+	if err != nil {
+		return explanation, err
+	}
+	defer func() { err = errors.Join(err, runner.RunBlock(ctx, w.Session, w.Dialect, inquiry.CleanUp)) }()
+	if err := runner.RunBlock(ctx, w.Session, w.Dialect, inquiry.Prepare); err != nil {
+		return explanation, err
+	}
+	members, err := engine.Rows(ctx, w.Session, inquiry.Members)
+	if err != nil {
+		return explanation, err
+	}
+	if members[0][0].Int() == 0 {
+		return explanation, fmt.Errorf("no record of %s has the %s %q", node.Name, node.Subject.Key, key)
+	}
+	explanation.Modified = seen.Snapshot.Modified(node)
+	if explanation.Versions, err = engine.Rows(ctx, w.Session, inquiry.Versions); err != nil {
+		return explanation, err
+	}
+	explanation.SetAside, err = engine.Rows(ctx, w.Session, inquiry.SetAside)
+	return explanation, err
+}
