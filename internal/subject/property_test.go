@@ -23,7 +23,7 @@ const runsPerHistory = 6
 // TestRandomHistories sends random files to random mappings. After every run the
 // tables must be what the oracle says, and at the end what a fresh build gives.
 func TestRandomHistories(t *testing.T) {
-	testkit.EachEngine(t, func(t *testing.T, e *testkit.Engine) {
+	testkit.EachEngine(t, func(t *testing.T, e testkit.Engine) {
 		for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
 			t.Run(fmt.Sprint("seed_", seed), func(t *testing.T) {
 				h := trial{t: t, world: newWorld(seed), project: clitest.New(t, t.TempDir(), e.NewTarget(t))}
