@@ -78,7 +78,7 @@ func (m *mappingBuilder) checkKeys() {
 
 	need := func(needed, given bool, key, hint string) {
 		if needed && !given {
-			m.errorf(m.mapping.Position, "this %s mapping has no %s", cmp.Or(string(role), "event"), key).WithHint("%s", hint)
+			m.errorf(m.mapping.Position, "this mapping has no %s", key).WithHint("%s", hint)
 		}
 	}
 	need(true, keys.Date.Given(), "date", "name the column that dates its records, or use _snapshot_time")
@@ -239,7 +239,7 @@ func (m *mappingBuilder) linkOverride() {
 	}
 	period := cmp.Or(keys.Period.Short.At, keys.Period.Long.At)
 	switch {
-	case mapping.Override == model.OverrideRecordID && mapping.RecordID == "" && !m.broken:
+	case mapping.Override == model.OverrideRecordID && mapping.RecordID == "" && !keys.RecordID.Short.Given() && !keys.RecordID.Long.Given():
 		m.errorf(keys.Override.At, "override record_id needs a record_id").WithHint("name the column of the records' own ids, here or on the source")
 	case mapping.Override.ByPeriod() && period.Line == 0:
 		m.errorf(keys.Override.At, "override %s needs a record_period", mapping.Override).WithHint("choose day, week, month, quarter, year, all, load or {sql: ...}")
