@@ -38,7 +38,7 @@ func (k Keeper) OfSource(loads, records sqltext.SQL, id sqltype.Column) Review {
 			where _reason is null`, holes)
 	}
 	loaded.Loads = sqltext.New(`
-		select loads.*, {node} as source
+		select load_id, {node} as source, file, snapshot_time, load_group, loaded_at, included, purged
 		from (
 			{loads}
 		) as loads`, holes)
