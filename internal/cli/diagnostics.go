@@ -32,7 +32,7 @@ func (c *call) printError(err error) {
 }
 
 func (c *call) printDiagnostics(diagnostics ...*diag.Diagnostic) {
-	printer := diag.Printer{Root: c.root(), Color: c.usesColor()}
+	printer := diag.Printer{Root: c.root(), Color: c.usesColor(), Workspace: c.Getenv("GITHUB_WORKSPACE")}
 	printer.Print(c.Stderr, diagnostics...)
 	if c.Getenv("GITHUB_ACTIONS") == "true" {
 		printer.Annotate(c.Stderr, diagnostics...)

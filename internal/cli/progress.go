@@ -84,7 +84,7 @@ func (p *progress) describe(o runner.Outcome) string {
 	if o.Status == plan.StatusSkipped {
 		return report.Harmless(o.Message)
 	}
-	if o.Status != plan.StatusOK {
+	if o.Status != plan.StatusOK && o.Added+o.Changed+o.Removed == 0 {
 		return fmt.Sprintf("%-14s  nothing written", o.Action)
 	}
 	counts := "%d added, %d changed, %d removed"
