@@ -1,7 +1,7 @@
 PREFIX ?= $(HOME)/.local
 XFORM := bin/xform
 
-.PHONY: build run test lint install dist bench example-data clean
+.PHONY: build run test test-trino faults lint install dist bench bench-serve example-data clean
 
 build: ## Build bin/xform
 	go build -o $(XFORM) ./cmd/xform
@@ -18,6 +18,12 @@ run: build ## Run the example in transformations/ on embedded DuckDB
 
 test: ## Run every test, on DuckDB and on a throw-away PostgreSQL
 	go test -timeout 30m ./...
+
+test-trino: ## Run the tests on a throw-away Trino, or on XFORM_TEST_TRINO_URL; ARGS are passed to go test
+	internal/testkit/test-trino.sh $(ARGS)
+
+faults: ## Kill runs at many more moments than make test does
+	XFORM_FAULT_ROUNDS=40 go test ./internal/e2e -run TestFaults -v -timeout 60m
 
 lint: ## Lint the code and the tests
 	go vet ./...
@@ -40,6 +46,9 @@ dist: ## Write an archive and its checksum to dist/
 
 bench: ## Time the benchmark workload beside its baseline; ARGS are passed on
 	go run ./internal/bench $(ARGS)
+
+bench-serve: ## Measure the memory of xform serve over 1,000 runs
+	go test ./internal/serve -run NONE -bench Memory -benchtime 1000x
 
 example-data: ## Generate the example shop's files again
 	go run ./internal/exampledata transformations/shop/data

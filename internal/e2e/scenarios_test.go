@@ -18,6 +18,8 @@ type mode struct {
 	engine string
 	// covers says whether the mode runs a script. Nil covers all.
 	covers func(area string, script []byte) bool
+	// adapt, if set, rewrites a script whose blocks have been folded.
+	adapt func(script []byte) []byte
 	// xform stands in for the command of that name, and returns its exit code. Nil is scenario.xform.
 	xform func(s *scenario, args []string) int
 }
@@ -91,8 +93,12 @@ func stageScripts(t *testing.T, dir string, m mode) []string {
 		if m.covers != nil && !m.covers(filepath.Base(dir), script) {
 			continue
 		}
+		script = foldBlocks(script)
+		if m.adapt != nil {
+			script = m.adapt(script)
+		}
 		copied := filepath.Join(stage, filepath.Base(path))
-		if err := os.WriteFile(copied, foldBlocks(script), 0o600); err != nil {
+		if err := os.WriteFile(copied, script, 0o600); err != nil {
 			t.Fatal(err)
 		}
 		staged = append(staged, copied)
