@@ -89,6 +89,12 @@ func notTime(c *column) error {
 
 func (s *session) chooseFileType() (err error) {
 	date := s.meaning.date
+	if key := s.meaning.key; date == nil && key.repeats {
+		s.user.Warn(&diag.Diagnostic{
+			Severity: diag.Warning, Message: key.header + " repeats in this file, so only each member's last record will count",
+			Hint: "choose another --key, or a --date that tells the records apart",
+		})
+	}
 	if date == nil && s.FileType == "" {
 		s.FileType = string(model.Temporal)
 		return nil

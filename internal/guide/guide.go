@@ -60,6 +60,9 @@ func Propose(ctx context.Context, project *model.Project, request Request, user 
 	if err := s.locate(); err != nil {
 		return Proposal{}, err
 	}
+	if err := s.checkFormat(); err != nil {
+		return Proposal{}, err
+	}
 	if err := records.Survey(ctx, s.Path, s.shown, s.Reading, &s.survey); err != nil {
 		return Proposal{}, withFlags(err)
 	}
@@ -88,11 +91,24 @@ func (s *session) locate() (err error) {
 	if s.Path, err = filepath.Abs(s.Path); err != nil {
 		return err
 	}
-	if s.shown, err = filepath.Rel(s.project.Root, s.Path); err != nil {
+	if s.shown, err = filepath.Rel(s.project.Root, s.Path); err != nil || strings.HasPrefix(filepath.ToSlash(s.shown), "../../") {
 		s.shown = s.Path
 	}
 	s.shown = filepath.ToSlash(s.shown)
 	return nil
+}
+
+func (s *session) checkFormat() error {
+	if s.Reading.Format == "" {
+		return nil
+	}
+	q := Question{Flag: "--file-format"}
+	for _, format := range []records.Format{records.CSV, records.TSV, records.XLSX, records.JSON, records.JSONLines, records.Parquet} {
+		q.Choices = append(q.Choices, Choice{Name: string(format)})
+	}
+	format, err := s.ask(q, string(s.Reading.Format))
+	s.Reading.Format = records.Format(format)
+	return err
 }
 
 var flagsForSettings = strings.NewReplacer(

@@ -13,6 +13,7 @@ import (
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/records"
+	"github.com/xform/xform/internal/sqltype"
 )
 
 // none is the answer that names no column.
@@ -102,7 +103,7 @@ func (s *session) identifies(c *column) bool { return !c.repeats && !s.hasGaps(c
 var (
 	ownIDName = regexp.MustCompile(`^_?(id|uuid|guid|(record|row|event|activity|unique)_?(id|uuid|guid))$`)
 	// referenceName is the name of a column that identifies something, which need not be the record.
-	referenceName = regexp.MustCompile(`(^|_)(id|uuid|guid|number|num|no|nr|key|code|ref|reference|e_?mail|sku|symbol)$|[a-z]{4}(id|number)$`)
+	referenceName = regexp.MustCompile(`(^|_)(id|uuid|guid|number|num|no|nr|key|code|ref|reference|e_?mail|sku|symbol|ticker)$|[a-z]{4}(id|number)$`)
 	personNames   = []*regexp.Regexp{
 		regexp.MustCompile(`^(customer|user|person|member|employee|emp|client|contact|patient|student|visitor)(_?(id|uuid|number|no|key))?$`),
 		regexp.MustCompile(`e_?mail(_address)?$`),
@@ -171,10 +172,14 @@ func isPerson(c *column) bool {
 	return slices.ContainsFunc(personNames, func(name *regexp.Regexp) bool { return name.MatchString(c.words()) })
 }
 
+func (c *column) couldName() bool {
+	return c.values > 0 && (c.Type == sqltype.Text || c.Type.IsNumber())
+}
+
 // likelyPerson returns the column whose name most suggests a person, or else any reference.
 func likelyPerson(among []*column) *column {
 	for _, name := range append(slices.Clone(personNames), referenceName) {
-		if c := first(among, func(c *column) bool { return c.values > 0 && name.MatchString(c.words()) }); c != nil {
+		if c := first(among, func(c *column) bool { return c.couldName() && name.MatchString(c.words()) }); c != nil {
 			return c
 		}
 	}
@@ -206,14 +211,15 @@ func (s *session) choosePerson() (err error) {
 
 func (s *session) chooseMember() (err error) {
 	columns := s.source.columns
+	isReference := func(c *column) bool { return referenceName.MatchString(c.words()) }
 	proposed := cmp.Or(
 		s.ownID(),
-		first(columns, func(c *column) bool { return s.identifies(c) && referenceName.MatchString(c.words()) }),
+		first(columns, func(c *column) bool { return s.identifies(c) && personNames[0].MatchString(c.words()) }),
+		// In a file of changes, or of several snapshots, the key repeats.
+		first(columns[:1], func(c *column) bool { return isReference(c) && (!c.repeats || len(s.timeColumns()) > 0) }),
+		first(columns, func(c *column) bool { return isReference(c) && s.identifies(c) }),
 		likelyPerson(columns),
 		first(columns[:1], s.identifies))
-	if firstColumn := columns[0]; firstColumn.repeats && referenceName.MatchString(firstColumn.words()) && len(s.timeColumns()) > 0 {
-		proposed = firstColumn // A file of changes, or of several snapshots.
-	}
 	q := Question{Text: "Which column identifies a member?", Flag: "--key"}
 	s.meaning.key, err = s.askColumn(q, s.Key, columns, proposed, "")
 	return err

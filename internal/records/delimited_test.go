@@ -169,3 +169,9 @@ func TestBadRecordsKeepTheirReadableCells(t *testing.T) {
 		t.Errorf("progress is %d of %d at the end", done, total)
 	}
 }
+
+func TestDenseGzipIsRefusedBeforeItsFirstRecord(t *testing.T) {
+	path := writeFile(t, "a.csv.gz", gzipped("a\n")+strings.Repeat(gzipped(strings.Repeat("1\n", 1<<20)), 20))
+	_, err := Open(t.Context(), path, "a.csv.gz", Options{MaxFileSize: 32 << 20})
+	check(t, "", err, "!32 MB…max_file_size")
+}

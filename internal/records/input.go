@@ -24,6 +24,8 @@ type input struct {
 	size    int64
 	limit   int64
 	gzipped bool
+	// measured says that a gzip file's uncompressed size has been checked.
+	measured bool
 	// inflated is the temporary file of a format that cannot be read as a stream.
 	inflated *os.File
 	// done is how far into the file's size the reading has come.
@@ -47,8 +49,8 @@ func openInput(ctx context.Context, path string, limit int64) (*input, error) {
 	var magic [2]byte
 	_, _ = file.ReadAt(magic[:], 0) // A failure shows again at the first real read.
 	in := &input{ctx: ctx, file: file, size: info.Size(), limit: limit, gzipped: magic == [2]byte{0x1f, 0x8b}}
-	if err := in.checkSize(); err != nil {
-		return nil, errors.Join(err, in.close())
+	if !in.gzipped && in.size > limit {
+		return nil, errors.Join(fileTooLarge(limit), in.close())
 	}
 	return in, nil
 }
@@ -60,33 +62,6 @@ func emptyFile() *Problem {
 	}
 }
 
-// checkSize refuses a file over the limit before any of it lands. A gzip file
-// does not state its size, so one whose start suggests too much is measured.
-func (in *input) checkSize() error {
-	if !in.gzipped {
-		if in.size > in.limit {
-			return fileTooLarge(in.limit)
-		}
-		return nil
-	}
-	const trial, highestRatio = 8 << 20, 1032
-	if in.size < in.limit/highestRatio {
-		return nil
-	}
-	stream, err := in.stream()
-	if err != nil {
-		return err
-	}
-	n, err := io.CopyN(io.Discard, stream, trial)
-	if err == nil && float64(n)/float64(in.done.Load())*float64(in.size) > float64(in.limit)/2 {
-		_, err = io.Copy(io.Discard, stream)
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
-}
-
 type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
@@ -94,13 +69,17 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 // stream returns the uncompressed bytes, from the start.
 func (in *input) stream() (io.Reader, error) {
 	in.done.Store(0)
+	return in.streamCounting(&in.done)
+}
+
+func (in *input) streamCounting(done *atomic.Int64) (io.Reader, error) {
 	section := io.NewSectionReader(in.file, 0, in.size)
 	raw := bufio.NewReaderSize(readerFunc(func(p []byte) (int, error) {
 		if err := in.ctx.Err(); err != nil {
 			return 0, err
 		}
 		n, err := section.Read(p)
-		in.done.Add(int64(n))
+		done.Add(int64(n))
 		return n, err
 	}), int(min(in.size, 64<<10)))
 	if !in.gzipped {
@@ -113,14 +92,32 @@ func (in *input) stream() (io.Reader, error) {
 	var total int64
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := inflater.Read(p)
-		if total += int64(n); total > in.limit {
-			return 0, fileTooLarge(in.limit)
-		}
 		if err != nil && !errors.Is(err, io.EOF) {
-			err = in.damaged("gzip", err)
+			return n, in.damaged("gzip", err)
+		}
+		total += int64(n)
+		if err := in.checkInflated(total, done.Load()-int64(raw.Buffered())); err != nil {
+			return 0, err
 		}
 		return n, err
 	}), nil
+}
+
+// checkInflated applies the size limit to a gzip file, which does not state its size.
+// One that is heading for the limit is measured at once, which is far quicker than landing it.
+func (in *input) checkInflated(inflated, consumed int64) error {
+	if inflated > in.limit {
+		return fileTooLarge(in.limit)
+	}
+	if in.measured || float64(inflated)/float64(max(1, consumed))*float64(in.size) < float64(in.limit)/2 {
+		return nil
+	}
+	in.measured = true
+	whole, err := in.streamCounting(new(atomic.Int64))
+	if err == nil {
+		_, err = io.Copy(io.Discard, whole)
+	}
+	return err
 }
 
 // damaged words a library's failure to read a container format.
