@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/xform/xform/internal/model"
-	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/plantext"
 )
 
@@ -41,14 +40,13 @@ type manifestNode struct {
 // WriteCompiled replaces target/compiled with the SQL of some nodes, writes the
 // whole project's manifest.json, and counts the SQL files.
 func (p *Project) WriteCompiled(ctx context.Context, nodes []*model.Node) (int, error) {
-	offline, err := p.planOffline(ctx, nodes)
+	files, err := p.compiledFiles(ctx, nodes)
 	if err != nil {
 		return 0, err
 	}
 	if err := os.RemoveAll(p.artifact(compiledDir)); err != nil {
 		return 0, err
 	}
-	files := p.compiledFiles(offline)
 	for name, sections := range files {
 		if err := writeFile(p.artifact(compiledFile(name)), []byte(strings.Join(sections, "\n"))); err != nil {
 			return 0, err
@@ -67,15 +65,30 @@ func (p *Project) WriteCompiled(ctx context.Context, nodes []*model.Node) (int, 
 
 func compiledFile(name string) string { return path.Join(compiledDir, name+".sql") }
 
-func (p *Project) compiledFiles(offline plan.Plan) map[string][]string {
+// compiledFiles prints each node's sections. Activities that share a pass over their
+// stream are planned again one by one, or each file would hold the SQL of them all.
+func (p *Project) compiledFiles(ctx context.Context, nodes []*model.Node) (map[string][]string, error) {
+	offline, err := p.planOffline(ctx, nodes)
+	if err != nil {
+		return nil, err
+	}
 	files := map[string][]string{}
 	for _, section := range offline.Sections {
-		text := plantext.Section(p.Dialect, section)
-		for _, node := range section.Nodes {
-			files[node] = append(files[node], text)
+		if len(section.Nodes) == 1 {
+			files[section.Nodes[0]] = append(files[section.Nodes[0]], plantext.Section(p.Dialect, section))
+			continue
+		}
+		for _, name := range section.Nodes {
+			alone := *p.Project
+			alone.Nodes = []*model.Node{p.Node(name)}
+			own, err := NewProject(&alone).compiledFiles(ctx, alone.Nodes)
+			if err != nil {
+				return nil, err
+			}
+			files[name] = append(files[name], own[name]...)
 		}
 	}
-	return files
+	return files, nil
 }
 
 func describeNode(node *model.Node) manifestNode {

@@ -25,7 +25,7 @@ func (c *call) addGlobalFlags(root *cobra.Command) {
 	flags.StringVarP(&c.target, "target", "t", "", "use the target `NAME` from xform.yaml")
 	flags.Func("var", "set a variable, as `NAME=VALUE` (repeatable)", c.setVar)
 	flags.Func("now", "use `TIME` as the run's clock, in UTC unless it has an offset", c.setNow)
-	flags.Func("format", "print rows as a `table`, json or csv", oneOf(&c.output.Format, formats...))
+	flags.Func("format", "print rows in a `FORMAT`: table (the default), json or csv", oneOf(&c.output.Format, formats...))
 	flags.BoolVar(&c.output.EscapeFormulas, "escape-formulas", false, "in CSV, keep spreadsheets from running text as a formula")
 	flags.BoolVarP(&c.quiet, "quiet", "q", false, "print only results, warnings and errors")
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "also print each SQL statement and its time")

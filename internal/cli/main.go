@@ -75,5 +75,5 @@ func Main(ctx context.Context, args []string, process Process) int {
 }
 
 func usageError(command *cobra.Command, err error) error {
-	return &diag.Diagnostic{Message: err.Error(), Hint: "see `" + command.CommandPath() + " --help`"}
+	return &diag.Diagnostic{Message: err.Error(), Hint: "usage: " + command.UseLine() + "; --help says more"}
 }
