@@ -106,7 +106,7 @@ func (j temporalJoin) pieces() []dialect.AsOf {
 		j.Inclusive = false
 		return append(j.oneSide(),
 			dialect.AsOf{Keys: tied, At: shifted(own, -1), Axis: own, Rank: own},
-			dialect.AsOf{Keys: tied, At: negated(shifted(own, 1)), Axis: negated(own), Rank: own})
+			dialect.AsOf{Keys: tied, At: negated(shifted(own, 1)), Axis: negated(own), Rank: negated(own)})
 	}
 	return j.oneSide()
 }

@@ -48,12 +48,13 @@ func (spelling) JoinAsOf(join dialect.AsOf) sqltext.SQL {
 			where _number % {page} = 0
 			group by all
 		),
-		_paged as (
-			select l.*, coalesce(r._page, 0) as _page
-			from (select *, {left_keys}, {at} as _axis from {left}) as l
-			asof left join _pages as r on {same_keys} and l._axis >= r._from
+		_left as materialized (select *, {left_keys}, {at} as _axis from {left}),
+		_later_pages as (
+			select l.*, r._page
+			from (select distinct {keys}, _axis from _left semi join _pages using ({keys})) as l
+			asof join _pages as r on {same_keys} and l._axis >= r._from
 		)
 		select {result}
-		from _paged as l
-		left join _spans as r on {same_keys} and l._page = r._number // {page} and l._axis >= r._from and l._axis < r._to`, holes)
+		from (select * from _left left join _later_pages using ({keys}, _axis)) as l
+		left join _spans as r on {same_keys} and coalesce(l._page, 0) = r._number // {page} and l._axis >= r._from and l._axis < r._to`, holes)
 }

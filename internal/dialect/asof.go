@@ -16,8 +16,9 @@ type AsOf struct {
 	Carried []string
 	// Keys are never empty. A NULL key matches nothing.
 	Keys []KeyPair
-	// At is a bigint over Left. Axis is one over Right, whose ties Rank orders.
-	// None is ever NULL. All three are empty when Right has one row for each key.
+	// At is an integer over Left, and Axis one over Right. Rank puts each key's rows
+	// of Right in an order without ties, along which Axis never falls. None is ever
+	// NULL. All three are empty when Right has one row for each key.
 	At, Axis, Rank sqltext.SQL
 	// Found are the columns to add. With an Axis they may use the window w,
 	// which runs along it from a key's first row of Right to the current one.
@@ -110,7 +111,7 @@ func (j AsOf) Window() sqltext.SQL {
 		return sqltext.SQL{}
 	}
 	keys := sqltext.Each(", ", j.Keys, func(key KeyPair) sqltext.SQL { return key.Right })
-	return sqltext.Expr("window w as (partition by {1} order by {2}, {3} rows unbounded preceding)", keys, j.Axis, j.Rank)
+	return sqltext.Expr("window w as (partition by {1} order by {2} rows unbounded preceding)", keys, j.Rank)
 }
 
 // Names lists the names of some columns.
