@@ -89,7 +89,7 @@ func (j temporalJoin) byOwner(rows sqltext.SQL) grouping {
 		latest = ownMoment.at
 	}
 	join := upTo(latest, keyPairs(j.keyNames()...))
-	join.Left, join.Right, join.Found = rows, primaryRows, ownerColumns()
+	join.Left, join.Origin, join.Right, join.Found = rows, rows, primaryRows, ownerColumns()
 	join.Carried = slices.Concat(j.keyNames(), []string{"_at", "_occurrence"}, j.Scopes[j.number].Names)
 	owned := j.define(j.cte("owned"), dialect.JoinAsOf(j.Dialect, join))
 	return grouping{sqltext.Expr("from {1}\nwhere {2}", owned, j.admits(owner, ownMoment)), ownerKeys}

@@ -123,7 +123,8 @@ func isFound(name string) bool { return strings.HasPrefix(name, foundPrefix) }
 
 // lookUp adds a link to the chain, with the columns that an as-of join finds in a relation.
 func (j temporalJoin) lookUp(role string, relation sqltext.SQL, join dialect.AsOf, found []dialect.Named) {
-	join.Left, join.Carried, join.Right, join.Found = j.last, j.carried, relation, found
+	join.Left, join.Origin, join.Carried = j.last, primaryRows, j.carried
+	join.Right, join.Found = relation, found
 	j.last = j.define(j.cte(role), dialect.JoinAsOf(j.Dialect, join))
 	j.carried = append(j.carried, dialect.Names(found)...)
 }

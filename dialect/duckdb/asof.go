@@ -16,7 +16,7 @@ func (spelling) JoinAsOf(join dialect.AsOf) sqltext.SQL {
 	left, right := join.KeyColumns()
 	keys := dialect.Names(left)
 	holes := sqltext.Holes{
-		"left": join.Left, "right": join.Right, "at": join.At, "axis": join.Axis, "window": join.Window(),
+		"left": join.Left, "origin": join.Origin, "right": join.Right, "at": join.At, "axis": join.Axis, "window": join.Window(),
 		"left_keys": sqltext.Join(", ", left), "right_keys": sqltext.Join(", ", right), "keys": sqltext.Idents(keys),
 		"found": sqltext.Join(",\n", join.Found), "page": sqltext.Int(rowsPerPage),
 		"result": sqltext.Expr("{1}, {2}", sqltext.Idents(join.Carried), sqltext.Idents(dialect.Names(join.Found))),
@@ -48,13 +48,15 @@ func (spelling) JoinAsOf(join dialect.AsOf) sqltext.SQL {
 			where _number % {page} = 0
 			group by all
 		),
-		_left as materialized (select *, {left_keys}, {at} as _axis from {left}),
 		_later_pages as (
 			select l.*, r._page
-			from (select distinct {keys}, _axis from _left semi join _pages using ({keys})) as l
+			from (select distinct * from (select {left_keys}, {at} as _axis from {origin}) semi join _pages using ({keys})) as l
 			asof join _pages as r on {same_keys} and l._axis >= r._from
 		)
 		select {result}
-		from (select * from _left left join _later_pages using ({keys}, _axis)) as l
+		from (
+			select * from (select *, {left_keys}, {at} as _axis from {left})
+			left join _later_pages using ({keys}, _axis)
+		) as l
 		left join _spans as r on {same_keys} and coalesce(l._page, 0) = r._number // {page} and l._axis >= r._from and l._axis < r._to`, holes)
 }

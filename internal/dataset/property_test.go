@@ -16,15 +16,19 @@ import (
 	"github.com/xform/xform/internal/testkit"
 )
 
-var seeds = flag.Int("seeds", 1, "how many random histories to try")
+var seeds = flag.Int("seeds", 0, "try this many random histories in full, in place of the quick check")
 
 // TestJoinsEqualANestedLoop asks, of each history, every pick with every window,
 // of the primary activity itself and of another, with and without inclusive and within.
 func TestJoinsEqualANestedLoop(t *testing.T) {
 	testkit.EachEngine(t, func(t *testing.T, engine testkit.Engine) {
-		for seed := range uint64(*seeds) {
+		for seed := range uint64(max(1, *seeds)) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			events, questions := randomEvents(random), randomQuestions(random)
+			if *seeds == 0 && engine.Name != testkit.Postgres.Name {
+				// Planning costs the other engines five times as much, and only their as-of join differs.
+				questions = questions[:len(questions)/3]
+			}
 			p := clitest.New(t, t.TempDir(), engine.NewTarget(t))
 			load(p, events)
 			for i, q := range questions {
