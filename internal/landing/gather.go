@@ -109,6 +109,12 @@ func (s *sourceLanding) checkFile(shown string, info fs.FileInfo) error {
 	if at.File != shown {
 		return &diag.Diagnostic{Position: at, Message: "the file's name is not UTF-8", Hint: "rename the file"}
 	}
+	if limit := s.Dialect.Limits().FileBytes; limit > 0 && info.Size() > limit {
+		return &diag.Diagnostic{
+			Position: at, Hint: "split the file, or load it with the engine's own tools and read it with sql",
+			Message: fmt.Sprintf("the file has %d bytes, and the limit on %s is %d MB", info.Size(), s.Dialect.Name(), limit>>20),
+		}
+	}
 	if limit := cmp.Or(s.source.Reading.MaxFileSize, records.DefaultMaxFileSize); info.Size() > limit {
 		return &diag.Diagnostic{
 			Position: at, Hint: "max_file_size raises the limit",

@@ -51,7 +51,12 @@ func startSSHD(t *testing.T) *sshd {
 	s := &sshd{t: t, userKey: newKey(t)}
 	// The parents of t.TempDir are closed to other users.
 	s.dir = must(os.MkdirTemp("", "xform-sshd"))(t)
-	t.Cleanup(func() { _ = os.RemoveAll(s.dir) })
+	t.Cleanup(func() {
+		if log, _ := os.ReadFile(s.path("log")); t.Failed() {
+			t.Logf("sshd's log:\n%s", log)
+		}
+		_ = os.RemoveAll(s.dir)
+	})
 	s.pickUser()
 	check(t, os.Mkdir(s.path("drop"), 0o700))
 	s.own("drop")

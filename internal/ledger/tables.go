@@ -116,12 +116,16 @@ func (l Ledger) Definitions() []dialect.TableDefinition {
 // Of two loads the newer has the greater (snapshot_time, load_group). No row is ever removed.
 func (l Ledger) Loads(source string) sqltext.SQL {
 	return sqltext.New(`
-		select load_id, file, snapshot_time, loaded_at, row_count, parked_count,
-			included, excluded, purged, load_group, typed_in, changed_in
+		select {columns}, changed_in
 		from {accepted}
 		where source = {source}`,
-		sqltext.Holes{"accepted": l.Accepted(), "source": sqltext.Text(source)})
+		sqltext.Holes{"columns": LoadsColumns, "accepted": l.Accepted(), "source": sqltext.Text(source)})
 }
+
+// LoadsColumns lists the columns of Loads that are known before a load is accepted.
+var LoadsColumns = sqltext.Const(`
+	load_id, file, snapshot_time, loaded_at, row_count, parked_count,
+	included, excluded, purged, load_group, typed_in`)
 
 // Records names the view of the typed records of all a source's Loads, included
 // or not. It has the source's columns, model.LoadColumns and ParkColumns.

@@ -48,6 +48,8 @@ type planner struct {
 	// source's table has only columns, which leaves out those of older loads.
 	typed           sqltext.Table
 	stored, columns sqltype.Columns
+	// shape is the source's table: columns and the load columns.
+	shape sqltype.Columns
 	// landed and records are the source's loads and typed records as the step will leave them.
 	landed, records sqltext.SQL
 }
@@ -65,6 +67,9 @@ func planStep(s *step.Step, arrival Arrival) error {
 	if err := prepare(); err != nil {
 		return err
 	}
+	if err := p.arrangeColumns(); err != nil {
+		return err
+	}
 	p.Occupies(p.Result(s.Node.Name), state.RoleView)
 	p.accept()
 	p.explain(arrival.Note)
@@ -73,11 +78,10 @@ func planStep(s *step.Step, arrival Arrival) error {
 
 // keepViews moves the views to the table of typed records, and then drops any older one.
 func (p *planner) keepViews() error {
-	all := slices.Concat(p.stored, model.LoadColumns, ledger.ParkColumns)
 	accepted := p.acceptedLoads()
 	views := []step.View{
-		{Table: p.ledger.Records(p.Node.Name), Query: p.allRecords(p.typed.SQL(), accepted), Columns: all},
-		{Table: p.Result(p.Node.Name), Query: p.shownRecords(p.typed.SQL(), accepted), Columns: slices.Concat(p.columns, model.LoadColumns)},
+		{Table: p.ledger.Records(p.Node.Name), Query: p.allRecords(p.typed.SQL(), accepted), Columns: p.recordColumns()},
+		{Table: p.Result(p.Node.Name), Query: p.shownRecords(p.typed.SQL(), accepted), Columns: p.shape},
 	}
 	for _, view := range views {
 		view.Owner = p.Node.Name

@@ -16,8 +16,32 @@ func (p *planner) acceptedLoads() sqltext.SQL {
 	return sqltext.Expr("(select * from {1} where source = {2})", p.ledger.Accepted(), sqltext.Text(p.Node.Name))
 }
 
-func withLoadColumns(own, more sqltype.Columns, records, loads, where sqltext.SQL) sqltext.SQL {
-	ofRecord := func(column sqltype.Column) sqltext.SQL { return sqltext.Column("records", column.Name) }
+// arrangeColumns puts the load columns last, unless a user's view stands on the
+// source: an engine may then let new columns go only at the end.
+func (p *planner) arrangeColumns() error {
+	view := p.Result(p.Node.Name)
+	p.shape = slices.Concat(p.columns, model.LoadColumns)
+	stored := p.Warehouse.Relations[view].Columns.Names()
+	isLost := func(name string) bool { return !p.shape.Has(name) }
+	if len(stored) == 0 || slices.Equal(stored, p.shape.Names()) || slices.ContainsFunc(stored, isLost) {
+		return nil
+	}
+	dependants, err := p.Warehouse.Dependants(view)
+	if len(dependants) > 0 {
+		added := slices.DeleteFunc(p.shape.Names(), func(name string) bool { return slices.Contains(stored, name) })
+		p.shape = p.shape.Pick(slices.Concat(stored, added))
+	}
+	return err
+}
+
+// ofLoads names the load columns that are the same for all the records of a load.
+var ofLoads = map[string]sqltext.SQL{
+	"_loaded_at":     sqltext.Const("loads.loaded_at as _loaded_at"),
+	"_snapshot_time": sqltext.Const("loads.snapshot_time as _snapshot_time"),
+	"_file":          sqltext.Const("loads.file as _file"),
+}
+
+func joinLoads(columns sqltype.Columns, records, loads, where sqltext.SQL) sqltext.SQL {
 	return sqltext.New(`
 		select
 			{columns}
@@ -25,23 +49,27 @@ func withLoadColumns(own, more sqltype.Columns, records, loads, where sqltext.SQ
 		join {loads} as loads on loads.load_id = records._load_id
 		{where}`, sqltext.Holes{
 		"records": records, "loads": loads, "where": where,
-		"columns": sqltext.Join(",\n", []sqltext.SQL{
-			sqltext.Each(", ", own, ofRecord),
-			sqltext.Const("records._load_id, loads.loaded_at as _loaded_at, loads.snapshot_time as _snapshot_time"),
-			sqltext.Const("loads.file as _file, records._row"),
-			sqltext.Each(", ", more, ofRecord),
+		"columns": sqltext.Each(",\n", columns, func(column sqltype.Column) sqltext.SQL {
+			if ofLoad, found := ofLoads[column.Name]; found {
+				return ofLoad
+			}
+			return sqltext.Column("records", column.Name)
 		}),
 	})
 }
 
+func (p *planner) recordColumns() sqltype.Columns {
+	return slices.Concat(p.stored, model.LoadColumns, ledger.ParkColumns)
+}
+
 // allRecords has the shape of ledger.Records.
 func (p *planner) allRecords(records, loads sqltext.SQL) sqltext.SQL {
-	return withLoadColumns(p.stored, ledger.ParkColumns, records, loads, sqltext.SQL{})
+	return joinLoads(p.recordColumns(), records, loads, sqltext.SQL{})
 }
 
 // shownRecords is the source's own table.
 func (p *planner) shownRecords(records, loads sqltext.SQL) sqltext.SQL {
-	shown := withLoadColumns(p.columns, nil, records, loads, sqltext.Const("where loads.shown and records._reason is null"))
+	shown := joinLoads(p.shape, records, loads, sqltext.Const("where loads.shown and records._reason is null"))
 	if p.source.Mode != model.ModeUpsert {
 		return shown
 	}
@@ -59,7 +87,7 @@ func (p *planner) shownRecords(records, loads sqltext.SQL) sqltext.SQL {
 			) as shown
 		) as {name}
 		where _xf_age = 1{kept}`, sqltext.Holes{
-		"columns": sqltext.Idents(slices.Concat(p.columns, model.LoadColumns).Names()),
+		"columns": sqltext.Idents(p.shape.Names()),
 		"key":     p.comparable(p.key()), "shown": shown, "name": sqltext.Ident(p.Node.Name), "kept": kept,
 	})
 }
