@@ -12,9 +12,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -33,6 +31,7 @@ const sshdProgram = "/usr/sbin/sshd"
 type sshd struct {
 	t                  *testing.T
 	dir, user, address string
+	env                []string
 	credential         *syscall.Credential
 	hostKey, userKey   crypto.Signer
 	// fault, if set, ends each connection that has sent that many bytes.
@@ -57,7 +56,7 @@ func startSSHD(t *testing.T) *sshd {
 		}
 		_ = os.RemoveAll(s.dir)
 	})
-	s.pickUser()
+	s.makeUser()
 	check(t, os.Mkdir(s.path("drop"), 0o700))
 	s.own("drop")
 	s.setHostKey(newKey(t))
@@ -71,16 +70,24 @@ func startSSHD(t *testing.T) *sshd {
 	return s
 }
 
-// pickUser keeps the server from running as root, for whom no removal would fail.
-func (s *sshd) pickUser() {
-	account := must(user.Current())(s.t)
-	if os.Geteuid() == 0 {
-		account = must(user.Lookup("nobody"))(s.t)
-		uid, gid := must(strconv.Atoi(account.Uid))(s.t), must(strconv.Atoi(account.Gid))(s.t)
+// makeUser gives the server one account, in a passwd file of its own that
+// nss_wrapper shows it, so that the tests need none of the machine's.
+func (s *sshd) makeUser() {
+	library, _ := filepath.Glob("/usr/lib/*/libnss_wrapper.so")
+	if len(library) == 0 {
+		testkit.Missing(s.t, "libnss-wrapper")
+	}
+	uid, gid := os.Geteuid(), os.Getegid()
+	if uid == 0 {
+		// No removal would ever fail for root.
+		uid, gid = 61234, 61234
 		s.credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	}
-	s.user = account.Username
+	s.user = "sender"
 	s.own(".")
+	s.write("passwd", fmt.Sprintf("%s:*:%d:%d::%s:/bin/sh\n", s.user, uid, gid, s.dir))
+	s.write("group", fmt.Sprintf("%s:*:%d:\n", s.user, gid))
+	s.env = []string{"LD_PRELOAD=" + library[0], "NSS_WRAPPER_PASSWD=" + s.path("passwd"), "NSS_WRAPPER_GROUP=" + s.path("group")}
 }
 
 func (s *sshd) path(name string) string { return filepath.Join(s.dir, name) }
@@ -103,7 +110,7 @@ func (s *sshd) setHostKey(key crypto.Signer) {
 
 func (s *sshd) serve(connection net.Conn) {
 	server := exec.Command(sshdProgram, "-i", "-f", s.path("config"), "-E", s.path("log"))
-	server.SysProcAttr = &syscall.SysProcAttr{Credential: s.credential}
+	server.Env, server.SysProcAttr = s.env, &syscall.SysProcAttr{Credential: s.credential}
 	toServer, _ := server.StdinPipe()
 	fromServer, _ := server.StdoutPipe()
 	if err := server.Start(); err != nil {
