@@ -127,8 +127,8 @@ var LoadsColumns = sqltext.Const(`
 	load_id, file, snapshot_time, loaded_at, row_count, parked_count,
 	included, excluded, purged, load_group, typed_in`)
 
-// Records names the view of the typed records of all a source's Loads, included
-// or not. It has the source's columns, model.LoadColumns and ParkColumns.
+// Records names the view of all a source's typed records, of which only those
+// of its Loads count. It has PlaceColumns, ParkColumns and the source's columns.
 func (l Ledger) Records(source string) sqltext.Table {
 	return l.table("records_" + shortName(source))
 }

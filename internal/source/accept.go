@@ -44,7 +44,7 @@ func (p *planner) accept() {
 	if p.source.Query == nil {
 		id, _ := p.stored.Find(p.source.RecordID)
 		review = exception.Keeper{Store: p.State, Node: p.Node.Name}.OfSource(
-			sqltext.Expr("select {1} from {2}", ledger.LoadsColumns, loads), p.allRecords(p.records, loads.SQL()), id)
+			sqltext.Expr("select {1} from {2}", ledger.LoadsColumns, loads), sqltext.Expr("select * from {1}", p.typed), id)
 	}
 	p.Stage(
 		plan.Set{Why: "Look for loads that are new, or whose standing has changed.",

@@ -78,10 +78,10 @@ func planStep(s *step.Step, arrival Arrival) error {
 
 // keepViews moves the views to the table of typed records, and then drops any older one.
 func (p *planner) keepViews() error {
-	accepted := p.acceptedLoads()
+	all := ledger.TypedDefinition(p.typed, p.stored).Columns
 	views := []step.View{
-		{Table: p.ledger.Records(p.Node.Name), Query: p.allRecords(p.typed.SQL(), accepted), Columns: p.recordColumns()},
-		{Table: p.Result(p.Node.Name), Query: p.shownRecords(p.typed.SQL(), accepted), Columns: p.shape},
+		{Table: p.ledger.Records(p.Node.Name), Query: sqltext.Expr("select {1} from {2}", sqltext.Idents(all.Names()), p.typed), Columns: all},
+		{Table: p.Result(p.Node.Name), Query: p.shownRecords(p.typed.SQL(), p.acceptedLoads()), Columns: p.shape},
 	}
 	for _, view := range views {
 		view.Owner = p.Node.Name

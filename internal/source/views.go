@@ -3,7 +3,6 @@ package source
 import (
 	"slices"
 
-	"github.com/xform/xform/internal/ledger"
 	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
@@ -56,15 +55,6 @@ func joinLoads(columns sqltype.Columns, records, loads, where sqltext.SQL) sqlte
 			return sqltext.Column("records", column.Name)
 		}),
 	})
-}
-
-func (p *planner) recordColumns() sqltype.Columns {
-	return slices.Concat(p.stored, model.LoadColumns, ledger.ParkColumns)
-}
-
-// allRecords has the shape of ledger.Records.
-func (p *planner) allRecords(records, loads sqltext.SQL) sqltext.SQL {
-	return joinLoads(p.recordColumns(), records, loads, sqltext.SQL{})
 }
 
 // shownRecords is the source's own table.
