@@ -55,8 +55,8 @@ func (w *Warehouse) landFiles(ctx context.Context, request Request, progress fun
 	if files.result, err = landing.Land(ctx, options, sources); err != nil {
 		return landed{}, err
 	}
-	for name, failure := range files.result.Failures {
-		files.arrivals[name] = source.Arrival{Failure: failure, SomeLanded: files.result.Partial[name]}
+	for name, outcome := range files.result.Outcomes {
+		files.arrivals[name] = source.Arrival{Failure: outcome.Failure, SomeLanded: outcome.Partial, Took: outcome.Took}
 	}
 	return files, nil
 }

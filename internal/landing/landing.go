@@ -48,11 +48,18 @@ func (o Options) report(progress Progress) {
 
 // Result is what a run's landing did.
 type Result struct {
-	// Failures holds, by source, why some or all of its files did not land.
-	Failures map[string]*diag.Diagnostic
-	// Partial holds the sources whose files before a refused one landed, and are fit to accept.
-	Partial map[string]bool
-	sources []*sourceLanding
+	// Outcomes are by source.
+	Outcomes map[string]Outcome
+	sources  []*sourceLanding
+}
+
+// Outcome is how one source's landing ended.
+type Outcome struct {
+	// Failure is why some or all of its files did not land, or nil.
+	Failure error
+	// Partial says that files before the Failure landed, and are fit to accept.
+	Partial bool
+	Took    time.Duration
 }
 
 // Land lands the new and changed files of the file sources among some nodes, and
@@ -63,16 +70,19 @@ func Land(ctx context.Context, options Options, nodes []*model.Node) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Failures: map[string]*diag.Diagnostic{}, Partial: map[string]bool{}, sources: sources}
+	result := &Result{Outcomes: map[string]Outcome{}, sources: sources}
 	for _, s := range sources {
+		started := time.Now()
 		err := s.land(ctx)
 		s.scratch.remove()
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
+		outcome := Outcome{Partial: s.isPartial, Took: time.Since(started)}
 		if err != nil {
-			result.Failures[s.node.Name], result.Partial[s.node.Name] = asDiagnostic(err), s.isPartial
+			outcome.Failure = asDiagnostic(err)
 		}
+		result.Outcomes[s.node.Name] = outcome
 	}
 	return result, nil
 }

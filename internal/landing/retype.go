@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/ledger"
 	"github.com/xform/xform/internal/sqltext"
 )
@@ -91,7 +92,11 @@ func explainStored(err error) error {
 		return err
 	}
 	fault := *asDiagnostic(refused.cause)
-	fault.Message += fmt.Sprintf(" (as the file was in load %d)", refused.load.id)
+	// With a position, the line would be quoted from whatever file has that path now.
+	if fault.Position.File != "" {
+		fault.Message = fmt.Sprintf("the stored copy of load %d, %s: %s", refused.load.id, fault.Position, fault.Message)
+		fault.Position = diag.Position{}
+	}
 	if fault.Hint != "" {
 		fault.Hint += "; or "
 	}

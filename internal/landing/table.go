@@ -103,7 +103,7 @@ func (t *typing) takeColumns(ctx context.Context, in input, options records.Opti
 	if cause := t.faultInColumns(own); cause != "" {
 		return nil, &diag.Diagnostic{
 			Position: diag.Position{File: in.load.file}, Message: cause,
-			Hint: "declare the source's columns; header: gives a column another name in the file",
+			Hint: "declare the source's columns, each with its type and, if the file names it otherwise, its header",
 		}
 	}
 	if !differs {
@@ -118,7 +118,9 @@ func (t *typing) faultInColumns(own sqltype.Columns) string {
 		return fmt.Sprintf("the source's files have more than %d columns, which is the limit on %s", most, t.Dialect.Name())
 	}
 	for _, column := range own {
-		switch {
+		switch stored, _ := t.columns.Find(column.Name); {
+		case stored.Type != sqltype.Text && !stored.Type.Holds(column.Type):
+			return fmt.Sprintf("column %s is %s in this file, and was %s in an earlier one", column.Name, column.Type, stored.Type)
 		case ledger.IsReserved(column.Name):
 			return fmt.Sprintf("the file has a column %s, which is the name of one that xform adds", column.Name)
 		case limits.IdentifierBytes > 0 && len(column.Name) > limits.IdentifierBytes:

@@ -61,7 +61,9 @@ func (p *planner) accept() {
 			plan.LetBool(p.Dirty, true),
 			p.Fill(loads, "Work out how each load stands.", p.compared()),
 			p.checkTyped(loads), p.count(loads), p.Adopt(review.WorkTables...), review.Stage),
-		plan.When(plan.Is(reflags), plan.LetBool(p.Repair, true)))
+		plan.When(plan.Is(reflags), plan.LetBool(p.Repair, true)),
+		// A count that was accepted once must not pause the source again.
+		plan.Unless(plan.Is(hasNews), p.WaiveAnomalyCheck()))
 	p.Write(
 		plan.When(plan.Is(hasNews), plan.Apply{
 			Why: "Accept the loads.", Table: p.ledger.Accepted(), Effect: plan.Upsert,

@@ -5,6 +5,7 @@ package source
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/xform/xform/internal/ledger"
 	"github.com/xform/xform/internal/model"
@@ -21,6 +22,8 @@ type Arrival struct {
 	Failure error
 	// SomeLanded says that files before the Failure did land, and are fit to accept.
 	SomeLanded bool
+	// Took is the time spent on the files, which counts as the step's.
+	Took time.Duration
 	// Note and Columns are for a preview: what would land, and the columns that the source would then have.
 	Note    string
 	Columns sqltype.Columns
@@ -39,6 +42,9 @@ func Section(s *step.Step, arrival Arrival) plan.Section {
 	}
 	return s.Section()
 }
+
+// noticeable is the shortest landing whose time is worth a statement to report.
+const noticeable = 50 * time.Millisecond
 
 type planner struct {
 	*step.Step
@@ -71,6 +77,9 @@ func planStep(s *step.Step, arrival Arrival) error {
 		return err
 	}
 	p.Occupies(p.Result(s.Node.Name), state.RoleView)
+	if arrival.Took >= noticeable {
+		p.LookUp(plan.Compute(p.StartedAt, p.Dialect.AddMicroseconds(p.StartedAt, sqltext.Int(-arrival.Took.Microseconds()))))
+	}
 	p.accept()
 	p.explain(arrival.Note)
 	return p.keepViews()
