@@ -338,9 +338,10 @@ func (w *world) events() []string {
 	var rows []string
 	for _, set := range w.overrideSets(w.eventMappings) {
 		survivors := set.survivors()
-		for i, p := range survivors {
-			gone := slices.ContainsFunc(survivors[i:], func(later placed) bool {
-				return later.deleted() && later.company == p.company &&
+		for _, p := range survivors {
+			gone := slices.ContainsFunc(survivors, func(later placed) bool {
+				sameRow := later.load == p.load && later.row == p.row
+				return later.deleted() && (sameRow || compareArrival(later, p) > 0) && later.company == p.company &&
 					(later.id != "" && later.id == p.id || later.id == "" && later.key == p.key && later.day == p.day)
 			})
 			if !gone {
