@@ -51,6 +51,9 @@ func newBuilder(s *step.Step) (*builder, error) {
 			return nil, err
 		}
 	}
+	for _, t := range b.timelines {
+		t.findCarriers()
+	}
 	return b, nil
 }
 
@@ -152,7 +155,7 @@ func more[T any](items []T, spell func(T) sqltext.SQL) sqltext.SQL {
 
 // moreLines is more, with a line for each item.
 func moreLines[T any](items []T, spell func(T) sqltext.SQL) sqltext.SQL {
-	lines := sqltext.Each(",\n  ", items, spell)
+	lines := sqltext.Each(",\n", items, spell)
 	return sqltext.When(!lines.IsZero(), sqltext.Expr(",\n  {1}", lines))
 }
 
@@ -160,7 +163,12 @@ func also(item sqltext.SQL) sqltext.SQL {
 	return sqltext.When(!item.IsZero(), sqltext.Expr(", {1}", item))
 }
 
-func as(value, alias sqltext.Fragment) sqltext.SQL { return sqltext.Expr("{1} as {2}", value, alias) }
+func as(value, alias sqltext.Fragment) sqltext.SQL {
+	if value.SQL().String() == alias.SQL().String() {
+		return value.SQL()
+	}
+	return sqltext.Expr("{1} as {2}", value, alias)
+}
 
 func unionAll(selects ...sqltext.SQL) sqltext.SQL { return sqltext.Join("\nunion all\n", selects) }
 

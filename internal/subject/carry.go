@@ -18,21 +18,21 @@ type carrier struct {
 // given is true in a state if a point has set the columns by then.
 func (c carrier) given() sqltext.SQL { return name("_given_%d", c.number) }
 
-// carriers groups a timeline's columns, and is empty if every point sets them all.
-func (t *timeline) carriers() []carrier {
+// findCarriers groups a timeline's columns, and finds none if every point sets them all.
+func (t *timeline) findCarriers() {
 	if !t.carries() {
-		return nil
+		return
 	}
-	var carriers []carrier
+	numbers := map[string]int{}
 	for _, column := range t.columns {
 		sets := setters(t.inputs, column.Name)
-		i := slices.IndexFunc(carriers, func(c carrier) bool { return c.sets.String() == sets.String() })
-		if i < 0 {
-			i, carriers = len(carriers), append(carriers, carrier{number: len(carriers) + 1, sets: sets})
+		number, found := numbers[sets.String()]
+		if !found {
+			number = len(t.carriers) + 1
+			numbers[sets.String()], t.carriers = number, append(t.carriers, carrier{number: number, sets: sets})
 		}
-		carriers[i].columns = append(carriers[i].columns, column.Name)
+		t.carriers[number-1].columns = append(t.carriers[number-1].columns, column.Name)
 	}
-	return carriers
 }
 
 func carrierOf(carriers []carrier, column string) (carrier, bool) {
@@ -62,7 +62,7 @@ func setters(inputs []*input, column string) sqltext.SQL {
 // carried gives each point the values of the last points that set them. Not
 // every engine has "ignore nulls", so it finds how far back each one is.
 func (b *builder) carried(q *query, t *timeline, points sqltext.SQL) sqltext.SQL {
-	carriers := t.carriers()
+	carriers := t.carriers
 	holes := sqltext.Holes{
 		"points": points,
 		"window": sqltext.Expr("window w as (partition by {1} order by {2} rows unbounded preceding)", t.member, t.order()),

@@ -80,7 +80,7 @@ func (l layer) rows(alias string) sqltext.SQL {
 // gives is true while the layer supplies a column.
 func (l layer) gives(column string) sqltext.SQL {
 	exists := name("%s._exists", l.alias)
-	if c, carried := carrierOf(l.carriers(), column); carried && l.corrects == "" {
+	if c, carried := carrierOf(l.carriers, column); carried && l.corrects == "" {
 		return sqltext.Expr("{1} and {2}.{3}", exists, sqltext.Spelling(l.alias), c.given())
 	}
 	return exists

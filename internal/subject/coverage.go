@@ -154,18 +154,23 @@ func (b *builder) coverageWarnings(g *group) plan.Block {
 			limit 5`, holes))
 	}
 	if g.isWholesale() {
-		holes["same_period"] = sqltext.And(sqltext.Const("winner._scope = loser._scope"), b.samePeriod(g, "winner", "loser"))
+		period := b.period(g, "coverage")
+		holes["period"] = sqltext.When(!period.IsZero(), also(as(period, sqltext.Const("_covered"))))
+		holes["same_period"] = sqltext.When(!period.IsZero(), sqltext.Const(" and loser._covered = winner._covered"))
 		warn("a file overrides another of the same snapshot time; if they are parts of one snapshot, give their source parts: true", sqltext.New(`
-			select newer.file || ' overrides ' || older.file
-			from {coverage} as winner
-			join {loads} as newer on newer.load_no = winner._load_no
-			join {coverage} as loser on loser._group = {group} and {same_period}
-			join {loads} as older on older.load_no = loser._load_no
-			where winner._group = {group} and winner._wins and loser._is_in and loser._fault is null and not loser._wins
-				and older.source = newer.source and older.snapshot_time = newer.snapshot_time and older.file <> newer.file
-				and not (older.was_in and newer.was_in)
-			group by newer.load_no, older.load_no, newer.file, older.file
-			order by newer.load_no, older.load_no
+			with claims as (
+				select distinct load_no, source, snapshot_time, file, was_in, _wins, _scope{period}
+				from {coverage} as coverage
+				join {loads} as loads on loads.load_no = coverage._load_no
+				where _group = {group} and _is_in and _fault is null
+			)
+			select winner.file || ' overrides ' || loser.file
+			from claims as winner
+			join claims as loser on loser.source = winner.source and loser.snapshot_time = winner.snapshot_time
+				and loser._scope = winner._scope{same_period}
+			where winner._wins and not loser._wins and loser.file <> winner.file and not (loser.was_in and winner.was_in)
+			group by winner.load_no, loser.load_no, winner.file, loser.file
+			order by winner.load_no, loser.load_no
 			limit 5`, holes))
 	}
 	return block

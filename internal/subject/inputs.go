@@ -65,13 +65,14 @@ func (g *group) hasEnds() bool {
 
 // timeline is the groups whose records form one history for each member. In an event table it only holds the columns.
 type timeline struct {
-	number  int
-	role    model.MappingType
-	key     string
-	groups  []*group
-	inputs  []*input
-	member  identity
-	columns sqltype.Columns
+	number   int
+	role     model.MappingType
+	key      string
+	groups   []*group
+	inputs   []*input
+	member   identity
+	columns  sqltype.Columns
+	carriers []carrier
 }
 
 func (t *timeline) groupOf(test func(*group) bool) *group {

@@ -132,28 +132,37 @@ func (b *builder) affected(q *query, g *group) []sqltext.SQL {
 	return append(selects, b.sharingIDs(q, g, holes["touched"].SQL()))
 }
 
-// differing selects the members whose record differs between the two sides of a probe.
+// differing selects the members whose record differs between the two sides of a
+// probe. The order puts the record that counts on each side next to that of the other.
 func (b *builder) differing(q *query, g *group) sqltext.SQL {
 	t := g.timeline
+	compared := slices.Clone(t.columns)
+	if g.deletes() {
+		compared = append(compared, sqltype.Column{Name: "_deleted", Type: sqltype.Boolean})
+	}
+	if len(g.inputs) > 1 {
+		compared = append(compared, sqltype.Column{Name: "_mapping", Type: sqltype.Integer})
+	}
 	return sqltext.New(`
 		select {member}
 		from (
-			select {records_member}, _probe, _side, _mapping, _deleted{columns},
-				row_number() over (partition by {records_member}, _probe, _side order by records._load_no desc, _row desc, _mapping desc) as _recency
+			select {records_member},
+				case
+					when _side < 0 then lead(_side) over w is not null
+					when lag(_side) over w > 0 then true
+					else lag(_side) over w is not null
+						{same_values}
+				end as _agrees
 			from {records} as records
 			join {probes} as probes on probes._load_no = records._load_no and probes._ts = records._ts and {same_scope}
 			where _usable
+			window w as (partition by {records_member}, _probe order by _side, -_side * records._load_no, -_side * _row{by_mapping})
 		) as compared
-		where _recency <= 1
-		group by {member}, _probe, _mapping, _deleted{values}
-		having count(*) < 2`, sqltext.Holes{
-		"member": t.member, "records_member": t.member.of("records"), "probes": b.probes(g),
+		where not _agrees`, sqltext.Holes{
+		"member": t.member, "records_member": t.member.of("records"), "probes": b.probes(g), "same_values": b.sameAsBefore(compared),
 		"records":    b.records(q, g, sqltext.Expr("loads.load_no in (select _load_no from {1})", b.probes(g))),
 		"same_scope": sqltext.And(t.member.scope().equal("probes", "records")),
-		"columns":    more(t.columns.Names(), sqltext.Ident),
-		"values": more(t.columns, func(column sqltype.Column) sqltext.SQL {
-			return b.d.Comparable(sqltext.Ident(column.Name), column.Type)
-		}),
+		"by_mapping": sqltext.When(len(g.inputs) > 1, sqltext.Const(", -_side * _mapping")),
 	})
 }
 

@@ -37,20 +37,24 @@ func (b *builder) describeExpressions(r *reader, expressions []model.Expression)
 			return mistakes[0]
 		}
 	}
+	var computed []model.Expression
+	var list []sqltext.SQL
 	for _, expression := range expressions {
-		if _, done := r.described[expression.Text]; done || expression.IsColumn {
-			continue
+		if _, listed := r.described[expression.Text]; !listed && !expression.IsColumn {
+			r.described[expression.Text] = sqltype.Type{}
+			computed, list = append(computed, expression), append(list, as(spell(expression), name("_%d", len(list))))
 		}
-		r.described[expression.Text] = sqltype.Type{}
-		if b.step.Warehouse.Offline() {
-			continue
-		}
-		columns, err := b.step.Describe(sqltext.Expr("select {1} as _value from ({2}) as {3}",
-			spell(expression), b.step.StandIn(slices.Concat(r.sourceColumns, model.LoadColumns)), sqltext.Ident(r.source)))
-		if err != nil {
-			return err
-		}
-		r.described[expression.Text] = columns[0].Type
+	}
+	if len(computed) == 0 || b.step.Warehouse.Offline() {
+		return nil
+	}
+	columns, err := b.step.Describe(sqltext.Expr("select {1} from ({2}) as {3}",
+		sqltext.Join(", ", list), b.step.StandIn(slices.Concat(r.sourceColumns, model.LoadColumns)), sqltext.Ident(r.source)))
+	if err != nil {
+		return err
+	}
+	for i, expression := range computed {
+		r.described[expression.Text] = columns[i].Type
 	}
 	return nil
 }

@@ -92,7 +92,7 @@ func (b *builder) rebuildTimeline(t *timeline, members among) plan.Block {
 		) as points
 		where coalesce(_next > _ts, true)`, sqltext.Holes{
 		"member": t.member, "fields": more(b.fields(t.columns), field.SQL), "order": t.order(), "points": points,
-		"given": more(t.carriers(), func(c carrier) sqltext.SQL { return c.given() }),
+		"given": more(t.carriers, func(c carrier) sqltext.SQL { return c.given() }),
 	})))...)
 }
 
