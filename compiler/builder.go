@@ -70,7 +70,7 @@ type edge struct {
 }
 
 // errorf reports a mistake. WithHint on the result says how to mend it.
-func (b *builder) errorf(at diag.Position, format string, args ...any) *diag.Diagnostic {
+func (b *builder) errorf(at diag.Position, format string, args ...any) *diag.Listed {
 	if at.File == "" {
 		at = b.node.Position
 	}
@@ -78,7 +78,7 @@ func (b *builder) errorf(at diag.Position, format string, args ...any) *diag.Dia
 }
 
 // warnf reports something that does not stop the project.
-func (b *builder) warnf(at diag.Position, format string, args ...any) *diag.Diagnostic {
+func (b *builder) warnf(at diag.Position, format string, args ...any) *diag.Listed {
 	warning := b.errorf(at, format, args...)
 	warning.Severity = diag.Warning
 	return warning

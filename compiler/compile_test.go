@@ -121,6 +121,7 @@ func TestRefusals(t *testing.T) {
 		"many nodes":       {yaml: strings.Repeat("---\nkind: table\n", maxNodes+1), want: "over the limit of 20,000 nodes"},
 		"many columns":     {yaml: "{kind: table, sql_file: a.sql}", sql: "select a" + strings.Repeat(", a", 1500), want: "1501 columns, over the limit of 1500"},
 		"many mistakes":    {yaml: strings.Repeat("---\nkind: none\n", maxDiagnostics+7), want: "\n7 more are not shown"},
+		"no-break space":   {yaml: "kind:\u00a0table\nsql: select 1\n", want: "line 1 has a no-break space at column 6"},
 		"Windows-1252":     {yaml: "kind: table\ndescription: caf\xe9\n", want: "t/a.yaml:2:17: the file is not UTF-8 text"},
 		"folder as SQL":    {yaml: "{kind: table, sql_file: .}", want: "it is not a file"},
 	} {

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,24 +18,29 @@ const projectFile = "xform.yaml"
 // readText returns the text of a YAML or SQL file. A file that cannot be
 // opened is reported at the place that names it.
 func readText(root, file string, namedAt diag.Position) (string, *diag.Diagnostic) {
-	var mistakes diag.List
+	unreadable := func(cause error) *diag.Diagnostic {
+		return &diag.Diagnostic{Position: namedAt, Message: fmt.Sprintf("cannot read %s: %v", file, causeOf(cause))}
+	}
 	path := inRoot(root, file)
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return "", mistakes.Errorf(namedAt, "cannot read %s: %v", file, causeOf(err))
+		return "", unreadable(err)
 	case !info.Mode().IsRegular():
-		return "", mistakes.Errorf(namedAt, "cannot read %s: it is not a file", file)
+		return "", unreadable(errors.New("it is not a file"))
 	case info.Size() > decode.MaxBytes:
-		return "", mistakes.Errorf(diag.Position{File: file}, "the file is over the limit of %d MB for a YAML or SQL file", decode.MaxBytes>>20)
+		return "", &diag.Diagnostic{
+			Position: diag.Position{File: file},
+			Message:  fmt.Sprintf("the file is over the limit of %d MB for a YAML or SQL file", decode.MaxBytes>>20),
+		}
 	}
 	text, err := diag.ReadFile(path)
 	if err != nil {
-		return "", mistakes.Errorf(namedAt, "cannot read %s: %v", file, causeOf(err))
+		return "", unreadable(err)
 	}
 	if offset := firstUnreadable(text); offset >= 0 {
 		at := diag.Snippet{Text: text, Start: diag.Position{File: file, Line: 1, Column: 1}}.PositionAt(offset)
-		return "", mistakes.Errorf(at, "the file is not UTF-8 text").WithHint("save it as UTF-8")
+		return "", &diag.Diagnostic{Position: at, Message: "the file is not UTF-8 text", Hint: "save it as UTF-8"}
 	}
 	return text, nil
 }

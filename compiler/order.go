@@ -43,7 +43,8 @@ func (g *graph) runOrder() []*vertex {
 			s.offer(v)
 		}
 	}
-	for s.runOne(&s.sources) || s.runOne(&s.others) || s.runPass() || s.runOne(&s.tests) {
+	for progress := true; progress; {
+		progress = s.runOne(&s.sources) || s.runOne(&s.others) || s.runPass() || s.runOne(&s.tests)
 	}
 	return s.ordered
 }
@@ -84,7 +85,8 @@ func (s *scheduler) runPass() bool {
 		return false
 	}
 	next := s.passes[i]
-	for s.runOne(&next.ready) {
+	for len(next.ready) > 0 {
+		s.runOne(&next.ready)
 	}
 	if next.blocked == 0 {
 		s.passes = slices.Delete(s.passes, i, i+1)

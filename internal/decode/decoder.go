@@ -30,10 +30,8 @@ type shape interface {
 // settled is a type that can be marked as given wrongly, so that it is not also reported as missing.
 type settled interface{ settle(at diag.Position) }
 
-func (d *decoder) errorf(node *yaml.Node, format string, args ...any) *diag.Diagnostic {
-	mistake := &diag.Diagnostic{Position: d.file.position(node), Message: fmt.Sprintf(format, args...)}
-	d.mistakes = append(d.mistakes, mistake)
-	return mistake
+func (d *decoder) errorf(node *yaml.Node, format string, args ...any) *diag.Listed {
+	return d.mistakes.Errorf(d.file.position(node), format, args...)
 }
 
 // wrongShape reports a value that is not what its key takes, and returns false.

@@ -2,6 +2,8 @@ package decode
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -50,6 +52,12 @@ func (f *file) syntaxError(err error) *diag.Diagnostic {
 	mistake.Position.Line, mistake.Position.Column = mark.Line, mark.Column
 	mistake.Message = strings.TrimSpace("invalid YAML: " + cause.Message + " " + cause.ContextMsg)
 	mistake.Hint = syntaxHint(cause.Message, string(f.line(mark.Line)))
+	// YAML takes a no-break space for a letter, and often fails only on the next line.
+	for line := max(1, mark.Line-1); line <= mark.Line; line++ {
+		if column := slices.Index(f.line(line), '\u00a0'); column >= 0 {
+			mistake.Hint = fmt.Sprintf("line %d has a no-break space at column %d, where YAML may need an ordinary one", line, column+1)
+		}
+	}
 	return mistake
 }
 

@@ -17,17 +17,11 @@ const (
 )
 
 // Diagnostic is one mistake, or one warning, with its place.
-type Diagnostic struct {
+type Diagnostic struct { //nolint:errname // It may be only a warning.
 	Severity Severity
 	Position Position
 	Message  string
 	Hint     string
-}
-
-// WithHint says how to mend the mistake, and returns the diagnostic.
-func (d *Diagnostic) WithHint(format string, args ...any) *Diagnostic {
-	d.Hint = fmt.Sprintf(format, args...)
-	return d
 }
 
 func (d *Diagnostic) Error() string {
@@ -42,7 +36,7 @@ func (d *Diagnostic) Error() string {
 }
 
 // List holds every diagnostic of one pass over a project.
-type List []*Diagnostic
+type List []*Diagnostic //nolint:errname // It may hold only warnings.
 
 func (l List) Error() string {
 	lines := make([]string, len(l))
@@ -52,11 +46,20 @@ func (l List) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Listed is a diagnostic that is already in a List, and so is no error left to handle.
+type Listed Diagnostic
+
+// WithHint says how to mend the mistake, and returns it.
+func (d *Listed) WithHint(format string, args ...any) *Listed {
+	d.Hint = fmt.Sprintf(format, args...)
+	return d
+}
+
 // Errorf adds a mistake, and returns it for a hint.
-func (l *List) Errorf(at Position, format string, args ...any) *Diagnostic {
+func (l *List) Errorf(at Position, format string, args ...any) *Listed {
 	mistake := &Diagnostic{Position: at, Message: fmt.Sprintf(format, args...)}
 	*l = append(*l, mistake)
-	return mistake
+	return (*Listed)(mistake)
 }
 
 // HasErrors reports whether any diagnostic is more than a warning.

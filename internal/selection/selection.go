@@ -42,7 +42,7 @@ type selector struct {
 	mistakes diag.List
 }
 
-func (s *selector) errorf(format string, args ...any) *diag.Diagnostic {
+func (s *selector) errorf(format string, args ...any) *diag.Listed {
 	return s.mistakes.Errorf(diag.Position{}, format, args...)
 }
 
