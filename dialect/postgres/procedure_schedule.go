@@ -125,7 +125,7 @@ func keepJobs(stateSchema string, timetable []schedule.Entry) string {
 		declare
 			wanted text[] := array[
 				{jobs}
-			];
+			]::text[];
 			obstacle text := (
 				{obstacle}
 			);

@@ -8,7 +8,6 @@ import (
 
 	"github.com/xform/xform/internal/app"
 	"github.com/xform/xform/internal/landing"
-	"github.com/xform/xform/internal/ledger"
 	"github.com/xform/xform/internal/model"
 )
 
@@ -72,7 +71,7 @@ func (in *inbox) needsRun(ctx context.Context, w *app.Warehouse, now time.Time) 
 		return true, err
 	}
 	pending, err := landing.Preview(ctx, landing.Options{
-		Warehouse: landing.Warehouse{Session: w.Session, Dialect: w.Dialect, Ledger: ledger.Ledger{StateSchema: w.Store.Schema}},
+		Warehouse: w.Loads(),
 		Root:      w.Root, Getenv: w.Getenv, Now: now,
 	}, []*model.Node{in.node})
 	found := pending[in.node.Name]

@@ -1,0 +1,24 @@
+package app
+
+import (
+	"context"
+
+	"github.com/xform/xform/internal/engine"
+	"github.com/xform/xform/internal/state"
+)
+
+// Lock takes the run lock like Open, but creates no bookkeeping, for a command
+// that must change everything in one transaction or nothing at all.
+func (p *Project) Lock(ctx context.Context, options engine.Options) (*Warehouse, error) {
+	options.Access = engine.Exclusive
+	session, err := p.connect(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	w := &Warehouse{Project: p, Session: session, Store: state.For(p.Target, p.Dialect)}
+	if _, err := w.Store.Check(ctx, session); err != nil {
+		_ = session.Close()
+		return nil, err
+	}
+	return w, nil
+}
