@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/xform/xform/internal/app"
+	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/runner"
 	"github.com/xform/xform/internal/serve"
 )
@@ -62,7 +63,7 @@ func (c *call) serve(ctx context.Context, options serve.Options, listen string) 
 	if options.Settings, err = c.configure(); err != nil {
 		return err
 	}
-	options.Now = time.Now
+	options.Now, options.Started = time.Now, cmp.Or(c.now, time.Now())
 	if !c.now.IsZero() {
 		shift := time.Until(c.now)
 		options.Now = func() time.Time { return time.Now().Add(shift) }
@@ -127,3 +128,5 @@ func (h *serveHost) Say(news string) {
 }
 
 func (h *serveHost) Complain(err error) { h.printError(err) }
+
+func (h *serveHost) Warn(err error) { h.notice(&diag.Diagnostic{Message: err.Error()}) }

@@ -23,7 +23,10 @@ type agenda struct {
 	caughtUp bool
 }
 
-func newAgenda(now time.Time) *agenda { return &agenda{due: map[string]time.Time{}, lastLook: now} }
+// newAgenda counts a time that falls on the very start as still to come.
+func newAgenda(started time.Time) *agenda {
+	return &agenda{due: map[string]time.Time{}, lastLook: started.Add(-time.Nanosecond)}
+}
 
 func (a *agenda) follow(entries []schedule.Entry, settings model.Scheduling) {
 	a.entries, a.settings, a.caughtUp = entries, settings, false

@@ -22,6 +22,7 @@ type Host interface {
 	Run(ctx context.Context, w *app.Warehouse, request app.Request) (runner.Result, error)
 	Say(news string)
 	Complain(err error)
+	Warn(err error)
 }
 
 // Options say what to serve.
@@ -31,8 +32,9 @@ type Options struct {
 	Settings *app.Project
 	// Authoring runs edited definitions at once, and ignores the schedules.
 	Authoring bool
-	// Now is the clock of the schedules and the runs.
-	Now func() time.Time
+	// Now is the clock of the schedules and the runs, which read Started when the command began.
+	Now     func() time.Time
+	Started time.Time
 	// Listener, if set, gets /healthz and /metrics.
 	Listener net.Listener
 }
@@ -68,7 +70,7 @@ func Run(ctx context.Context, options Options) error {
 	if s.Listener != nil {
 		defer s.monitor.serve(s.Listener).Close()
 	}
-	for ctx.Err() == nil {
+	for s.agenda.look(s.Now()); ctx.Err() == nil; {
 		s.work(ctx)
 		s.agenda.look(s.Now())
 		if s.rest(ctx) {
@@ -88,7 +90,7 @@ func start(options Options) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{Options: options, definitions: definitions, agenda: newAgenda(options.Now()), monitor: newMonitor()}
+	s := &server{Options: options, definitions: definitions, agenda: newAgenda(options.Started), monitor: newMonitor()}
 	definitions.include(options.Settings.Paths, options.Settings.Files)
 	if _, err := s.compileEdits(); err != nil {
 		if !s.Authoring {
@@ -175,7 +177,7 @@ func (s *server) compileEdits() (changed bool, err error) {
 func (s *server) filesChanged() bool {
 	changed, err := s.definitions.changed()
 	if changed && err != nil {
-		s.Host.Complain(err)
+		s.Host.Warn(err)
 	}
 	return changed
 }

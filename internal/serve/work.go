@@ -109,7 +109,7 @@ func (s *server) workUnderLock(ctx context.Context, now time.Time) error {
 	if s.deliveryIsDue() {
 		err := notify.Deliver(ctx, w.Session, w.Store, s.project.Project)
 		if err != nil && ctx.Err() == nil {
-			s.Host.Complain(err)
+			s.Host.Warn(err)
 		}
 		s.planDelivery(err)
 	}
@@ -186,7 +186,7 @@ func (s *server) run(ctx context.Context, w *app.Warehouse, request app.Request)
 	result, err := s.Host.Run(ctx, w, request)
 	s.monitor.ran(request.Command(), result, err, time.Since(started))
 	if undelivered != nil {
-		s.Host.Complain(undelivered)
+		s.Host.Warn(undelivered)
 	}
 	s.planDelivery(undelivered)
 	return err
