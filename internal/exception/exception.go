@@ -33,6 +33,8 @@ func (s Status) SQL() sqltext.SQL { return sqltext.Text(string(s)) }
 type Keeper struct {
 	Store state.Store
 	Node  string
+	// Scope, if it has a name, is the column within which a source's ids are trusted.
+	Scope sqltype.Column
 }
 
 // Review is one step's work on its node's exceptions, the warning and the notification included.

@@ -3,6 +3,7 @@ package exception
 import (
 	"slices"
 
+	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
@@ -19,19 +20,42 @@ type Loaded struct {
 	Usable sqltext.SQL
 }
 
+// ScopeOf returns the one column of a source that its mappings take as their scope, or the zero Column.
+func ScopeOf(source *model.Node, columns sqltype.Columns) sqltype.Column {
+	var names []string
+	for _, child := range source.Children {
+		if child.Subject == nil {
+			continue
+		}
+		for _, mapping := range child.Subject.Mappings {
+			if mapping.Source == source && mapping.Scope.IsColumn {
+				names = append(names, mapping.Scope.Text)
+			}
+		}
+	}
+	if len(slices.Compact(names)) != 1 {
+		return sqltype.Column{}
+	}
+	column, _ := columns.Find(names[0])
+	return column
+}
+
 // OfSource reviews a source's parked records. The SELECTs have the shapes of
 // ledger.Loads and ledger.Records, and id is the zero Column if none is trusted.
 func (k Keeper) OfSource(loads, records sqltext.SQL, id sqltype.Column) Review {
 	d := k.Store.Dialect
 	holes := sqltext.Holes{
 		"loads": loads, "records": records, "node": sqltext.Text(k.Node), "exceptions": k.Store.Exceptions(),
-		"id": k.null(sqltype.Text), "digest": d.MD5(sqltext.Const("_written")),
+		"id": k.null(sqltype.Text), "scope": sqltext.Text(""), "digest": d.MD5(sqltext.Const("_written")),
 	}
 	var loaded Loaded
 	if id.Name != "" {
 		holes["id"] = d.Convert(sqltext.Ident(id.Name), id.Type, sqltype.Text)
+		if k.Scope.Name != "" {
+			holes["scope"] = sqltext.Expr("coalesce({1}, '')", d.Convert(sqltext.Ident(k.Scope.Name), k.Scope.Type, sqltype.Text))
+		}
 		loaded.Usable = sqltext.New(`
-			select _load_id as load_id, '' as scope, {id} as record_id
+			select _load_id as load_id, {scope} as scope, {id} as record_id
 			from (
 				{records}
 			) as records
@@ -43,7 +67,7 @@ func (k Keeper) OfSource(loads, records sqltext.SQL, id sqltype.Column) Review {
 			{loads}
 		) as loads`, holes)
 	loaded.Bad = sqltext.New(`
-		select _load_id as load_id, _row as row_no, '' as scope, {id} as record_id,
+		select _load_id as load_id, _row as row_no, {scope} as scope, {id} as record_id,
 			_reason as reason, _column as column_name, _value as bad_value, _written as record, {digest} as digest
 		from (
 			{records}
