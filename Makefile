@@ -44,8 +44,12 @@ dist: ## Write an archive and its checksum to dist/
 		mv xform "$$name" && tar -czf "$$name.tar.gz" "$$name" && rm -r "$$name" && \
 		shasum -a 256 "$$name.tar.gz" > "$$name.tar.gz.sha256"
 
-bench: ## Time the benchmark workload beside its baseline; ARGS are passed on
-	go run ./internal/bench $(ARGS)
+BENCH ?= .
+SCALE ?= 1
+ROUNDS ?= 3
+bench: build ## Time the benchmarks that match BENCH beside their baselines
+	go test ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h -v \
+		-xform "$(CURDIR)/$(XFORM)" -scale $(SCALE) -rounds $(ROUNDS)
 
 bench-serve: ## Measure the memory of xform serve over 1,000 runs
 	go test ./internal/serve -run NONE -bench Memory -benchtime 1000x
