@@ -21,7 +21,7 @@ type HistoryFilter struct {
 
 // Runs lists past runs, latest first, with the sums of their steps.
 func (w *Warehouse) Runs(ctx context.Context, filter HistoryFilter) (engine.Result, error) {
-	query := squirrel.Select("r.run_id", "r.command", "r.caller", "r.status", "r.started_at", w.seconds(sqltext.Const("r")),
+	query := squirrel.Select("r.run_id", "r.command", "r.caller", "r.status", "r.started_at", w.seconds(),
 		"count(case when s.status = 'ok' then 1 end) as ok",
 		"count(case when s.status = 'failed' then 1 end) as failed",
 		"count(case when s.status = 'paused' then 1 end) as paused",
@@ -38,14 +38,14 @@ func (w *Warehouse) Runs(ctx context.Context, filter HistoryFilter) (engine.Resu
 // Steps lists what past runs did to each node, latest run first.
 func (w *Warehouse) Steps(ctx context.Context, filter HistoryFilter) (engine.Result, error) {
 	query := squirrel.Select("r.run_id", "r.node", "r.status", "r.action", "r.added", "r.changed", "r.removed",
-		"r.started_at", w.seconds(sqltext.Const("r")), "r.message", "r.warning").
+		"r.started_at", w.seconds(), "r.message", "r.warning").
 		From(w.Store.Steps().SQL().String()+" r").
 		OrderBy("r.run_id desc", "r.started_at", w.Dialect.Bytewise(sqltext.Const("r.node")).String())
 	return w.lookUp(ctx, query, filter)
 }
 
-func (w *Warehouse) seconds(alias sqltext.SQL) string {
-	elapsed := w.Dialect.Microseconds(sqltext.Expr("{1}.started_at", alias), sqltext.Expr("{1}.finished_at", alias))
+func (w *Warehouse) seconds() string {
+	elapsed := w.Dialect.Microseconds(sqltext.Const("r.started_at"), sqltext.Const("r.finished_at"))
 	return sqltext.Expr("cast(({1}) * 0.000001 as {2}) as seconds", elapsed, w.Dialect.Type(sqltype.Decimal(12, 3))).String()
 }
 
@@ -58,7 +58,8 @@ func (w *Warehouse) lookUp(ctx context.Context, query squirrel.SelectBuilder, fi
 		query = query.Where("r.run_id = " + sqltext.Int(filter.RunID).String())
 	}
 	if filter.Nodes != nil {
-		query = query.Where("r.node in (" + sqltext.Texts(append(filter.Nodes, "")).String() + ")")
+		// No node has the empty name, which keeps an empty list valid SQL.
+		query = query.Where("r.node in (" + sqltext.Texts(append([]string{""}, filter.Nodes...)).String() + ")")
 	}
 	if filter.Status != "" {
 		query = query.Where("r.status = " + sqltext.Text(filter.Status).String())

@@ -65,11 +65,7 @@ func compileCommand(c *call) *cobra.Command {
 	selection := selectionFlags(command)
 	c.dialectFlag(command)
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		project, err := c.compile()
-		if err != nil {
-			return err
-		}
-		nodes, err := project.List(cmd.Context(), *selection)
+		project, nodes, err := c.list(cmd.Context(), *selection)
 		if err != nil {
 			return err
 		}

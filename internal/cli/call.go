@@ -8,6 +8,7 @@ import (
 
 	"github.com/xform/xform/internal/app"
 	"github.com/xform/xform/internal/engine"
+	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/report"
 	"github.com/xform/xform/internal/state"
 )
@@ -68,6 +69,16 @@ func (c *call) compileFor(selection app.Selection) (*app.Project, error) {
 		_, err = project.Select(selection, state.Snapshot{})
 	}
 	return project, err
+}
+
+// list compiles the project and picks nodes, for a command that otherwise needs no warehouse.
+func (c *call) list(ctx context.Context, selection app.Selection) (*app.Project, []*model.Node, error) {
+	project, err := c.compile()
+	if err != nil {
+		return nil, nil, err
+	}
+	nodes, err := project.List(ctx, selection)
+	return project, nodes, err
 }
 
 // configure reads only xform.yaml, for commands that must work while a definition is broken.

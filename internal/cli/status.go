@@ -67,11 +67,7 @@ func lsCommand(c *call) *cobra.Command {
 	}
 	selection := selectionFlags(command)
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		project, err := c.compile()
-		if err != nil {
-			return err
-		}
-		nodes, err := project.List(cmd.Context(), *selection)
+		_, nodes, err := c.list(cmd.Context(), *selection)
 		if err != nil {
 			return err
 		}

@@ -45,11 +45,11 @@ func TestDerivedColumnsFollowTheModel(t *testing.T) {
 		for _, node := range identityNodes {
 			h.define(node, "")
 		}
-		h.editSource(12)
+		h.editSource(40)
 		h.xform("run")
 		for range 7 {
 			h.now += pick(t, "wait", 0, 0, day)
-			h.editSource(pick(t, "edits", 1, 4, 8))
+			h.editSource(pick(t, "edits", 1, 5, 12))
 			h.act()
 		}
 		h.xform("run")
@@ -91,12 +91,12 @@ func (h *identityHistory) act() {
 // editSource keeps to a few minutes of each day, so that ties and the identity window's edge are common.
 func (h *identityHistory) editSource(edits int) {
 	for range edits {
-		node, id := pick(h.T, "node", identityNodes...), pick(h.T, "id", activityIDs...)
+		node, id := pick(h.T, "node", append([]string{aliasingNode}, identityNodes...)...), pick(h.T, "id", activityIDs...)
 		if pick(h.T, "delete", false, false, false, true) {
 			delete(h.source, node+id)
 			continue
 		}
-		at := h.now - pick[minute](h.T, "days ago", 0, 0, 0, 1, 4)*day - pick[minute](h.T, "minutes ago", 0, 10, 30, 40, 61)
+		at := h.now - pick[minute](h.T, "days ago", 0, 0, 0, 1, 4)*day - pick[minute](h.T, "minutes ago", 0, 30, 30, 60, 61)
 		customer, cookie := pick(h.T, "customer", customers...), pick(h.T, "cookie", cookies...)
 		switch given := pick(h.T, "ids given", "both", "both", "cookie", "cookie", "customer"); {
 		case node == aliasingNode:

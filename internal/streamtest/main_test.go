@@ -18,7 +18,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "4", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "2", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			log.Fatal(err)
 		}
