@@ -120,7 +120,8 @@ func (in installer) report() routine {
 }
 
 // expectColumns describes both queries as views, since PL/pgSQL has no other way
-// to learn a query's columns. A domain counts as its base type, as it does for a client.
+// to learn a query's columns. As for the client, a domain counts as its base type,
+// and a varchar without a limit as text.
 func (in installer) expectColumns() routine {
 	return routine{name: expectColumnsRoutine, parameters: "query text, planned text", returns: "void", body: sqltext.New(`
 		declare
@@ -134,10 +135,9 @@ func (in installer) expectColumns() routine {
 				union all
 				select is_found, name, typbasetype, typtypmod from typed join pg_type on pg_type.oid = type and typtype = 'd'
 			), columns as (
-				select lower(name) as name,
-					max(format_type(type, modifier)) filter (where is_found) as has,
-					max(format_type(type, modifier)) filter (where not is_found) as had
-				from typed join pg_type on pg_type.oid = type and typtype <> 'd'
+				select lower(name) as name, max(spelled) filter (where is_found) as has, max(spelled) filter (where not is_found) as had
+				from typed join pg_type on pg_type.oid = type and typtype <> 'd',
+					regexp_replace(format_type(type, modifier), '^character varying$', 'text') as spelled
 				group by 1
 			)
 			select string_agg(name || case

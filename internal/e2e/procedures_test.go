@@ -45,6 +45,8 @@ func init() {
 var (
 	runLine       = regexp.MustCompile(`^(\[\S+\] )*(! )?(xform|exits \d+) (run|reconcile)\b`)
 	assertionLine = regexp.MustCompile(`^(\[\S+\] )*(! )?(stdout|stderr|prints|cmp std\w+)\b`)
+	printingLine  = regexp.MustCompile(`^(\[\S+\] )*(! )?(xform|exits|exec|sql|wait)\b`)
+	dataFile      = regexp.MustCompile(`\.(csv|tsv|jsonl?|xlsx|parquet)\b`)
 	// clientsOwn marks a script that is about what only the client does.
 	clientsOwn = regexp.MustCompile(`delete_after_load|run_results|webhook`)
 )
@@ -58,13 +60,19 @@ func suitsProcedures(area string, script []byte) bool {
 // Its exit code, its tables and its history are still checked.
 func withoutClientWording(script []byte) []byte {
 	lines := strings.Split(string(script), "\n")
-	afterRun := false
+	run := -1
 	for i, line := range lines {
 		switch {
-		case assertionLine.MatchString(line) && afterRun:
+		case runLine.MatchString(line):
+			run = i
+		case run >= 0 && assertionLine.MatchString(line):
+			if strings.HasPrefix(lines[run], "exits 1") && dataFile.MatchString(line) {
+				// Refusing a file is the client's work, and this flag is the client's alone.
+				lines[run] += " --no-color"
+			}
 			lines[i] = ""
-		case line != "" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "rows "):
-			afterRun = runLine.MatchString(line)
+		case printingLine.MatchString(line):
+			run = -1
 		}
 	}
 	return []byte(strings.Join(lines, "\n"))
