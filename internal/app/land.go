@@ -56,7 +56,7 @@ func (w *Warehouse) landFiles(ctx context.Context, request Request, progress fun
 		return landed{}, err
 	}
 	for name, outcome := range files.result.Outcomes {
-		files.arrivals[name] = source.Arrival{Failure: outcome.Failure, SomeLanded: outcome.Partial, Took: outcome.Took}
+		files.arrivals[name] = source.Arrival{Failure: files.result.Failures[name], SomeLanded: outcome.Partial, Took: outcome.Took}
 	}
 	return files, nil
 }

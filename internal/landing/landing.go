@@ -48,16 +48,16 @@ func (o Options) report(progress Progress) {
 
 // Result is what a run's landing did.
 type Result struct {
-	// Outcomes are by source.
+	// Failures holds, by source, why some or all of its files did not land.
+	Failures map[string]error
+	// Outcomes has an entry for every source.
 	Outcomes map[string]Outcome
 	sources  []*sourceLanding
 }
 
 // Outcome is how one source's landing ended.
 type Outcome struct {
-	// Failure is why some or all of its files did not land, or nil.
-	Failure error
-	// Partial says that files before the Failure landed, and are fit to accept.
+	// Partial says that files before a refused one landed, and are fit to accept.
 	Partial bool
 	Took    time.Duration
 }
@@ -70,7 +70,7 @@ func Land(ctx context.Context, options Options, nodes []*model.Node) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Outcomes: map[string]Outcome{}, sources: sources}
+	result := &Result{Failures: map[string]error{}, Outcomes: map[string]Outcome{}, sources: sources}
 	for _, s := range sources {
 		started := time.Now()
 		err := s.land(ctx)
@@ -78,11 +78,10 @@ func Land(ctx context.Context, options Options, nodes []*model.Node) (*Result, e
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		outcome := Outcome{Partial: s.isPartial, Took: time.Since(started)}
+		result.Outcomes[s.node.Name] = Outcome{Partial: s.isPartial, Took: time.Since(started)}
 		if err != nil {
-			outcome.Failure = asDiagnostic(err)
+			result.Failures[s.node.Name] = asDiagnostic(err)
 		}
-		result.Outcomes[s.node.Name] = outcome
 	}
 	return result, nil
 }

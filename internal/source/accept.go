@@ -43,7 +43,7 @@ func (p *planner) accept() {
 	var review exception.Review
 	if p.source.Query == nil {
 		id, _ := p.stored.Find(p.source.RecordID)
-		review = exception.Keeper{Store: p.State, Node: p.Node.Name}.OfSource(
+		review = exception.Keeper{Store: p.State, Node: p.Node.Name, Scope: exception.ScopeOf(p.Node, p.stored)}.OfSource(
 			sqltext.Expr("select {1} from {2}", ledger.LoadsColumns, loads), sqltext.Expr("select * from {1}", p.typed), id)
 	}
 	p.Stage(
