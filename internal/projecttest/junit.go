@@ -3,10 +3,13 @@ package projecttest
 import (
 	"encoding/xml"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/report"
+	"github.com/xform/xform/internal/sqltype"
 )
 
 type junitCounts struct {
@@ -69,10 +72,20 @@ func JUnit(project string, results []Result) ([]byte, error) {
 	return fmt.Appendf(nil, "%s%s\n", xml.Header, text), err
 }
 
-// Table spells the result's rows for people.
+// Table spells the result's rows for people, who must be able to tell NULL from an empty text.
 func (r Result) Table() string {
+	shown := engine.Result{Header: r.Rows.Header}
+	for _, row := range r.Rows.Rows {
+		row = slices.Clone(row)
+		for i, value := range row {
+			if !value.Valid {
+				row[i] = sqltype.TextValue("NULL")
+			}
+		}
+		shown.Rows = append(shown.Rows, row)
+	}
 	var text strings.Builder
-	_ = report.Print(&text, report.Options{Format: report.Table}, r.Rows) // A Builder takes every write.
+	_ = report.Print(&text, report.Options{Format: report.Table}, shown) // A Builder takes every write.
 	return text.String()
 }
 

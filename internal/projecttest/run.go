@@ -3,6 +3,7 @@
 package projecttest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +55,9 @@ func Select(ctx context.Context, project *app.Project, selection app.Selection) 
 	covers := func(selectors []string) (func(*model.Node) bool, error) {
 		nodes, err := project.List(ctx, app.Selection{Select: selectors})
 		among := app.Among(nodes)
-		return func(test *model.Node) bool { return among(test.Name) || slices.ContainsFunc(app.Names(test.Parents), among) }, err
+		return func(test *model.Node) bool {
+			return among(test.Name) || slices.ContainsFunc(app.Names(test.Parents), among)
+		}, err
 	}
 	selected, err := covers(selection.Select)
 	excluded := func(*model.Node) bool { return false }
@@ -87,7 +90,9 @@ func Run(ctx context.Context, project *app.Project, tests []*model.Node, now tim
 		if test.Test.Query == nil {
 			found, err = runUnit(ctx, project, test, now)
 		} else if err = unreachable; err == nil {
-			found, err = runData(ctx, session, test.Test.Query)
+			if found, err = runData(ctx, session, test.Test.Query); err != nil {
+				err = cmp.Or(unbuilt(ctx, project, session, test), err)
+			}
 		}
 		if ctx.Err() != nil {
 			return results, ctx.Err()
@@ -141,6 +146,17 @@ func runData(ctx context.Context, session engine.Querier, query *model.Query) (f
 	}
 	rows.Rows = rows.Rows[:rowsShown]
 	return finding{fmt.Sprintf("the query returned %d rows, of which %d are shown", total.Rows[0][0].Int(), rowsShown), rows}, nil
+}
+
+// unbuilt returns an error if a data test reads something of the project's that the target lacks.
+func unbuilt(ctx context.Context, project *app.Project, session engine.Session, test *model.Node) error {
+	relations, err := session.Relations(ctx, project.Target.Schema)
+	for _, name := range test.Reads {
+		if _, exists := relations[sqltext.Table{Schema: project.Target.Schema, Name: name}]; err == nil && !exists {
+			return &diag.Diagnostic{Message: name + " has not been built", Hint: "a data test reads the target, so xform run comes first"}
+		}
+	}
+	return nil
 }
 
 // read returns a whole result, or an error that points into the user's SQL.

@@ -173,7 +173,11 @@ func (a *activity) reportUnknownColumn(name string, at diag.Position) {
 		}
 		own = append(own, a.shapeOf(enrichment).Columns.Names()...)
 	}
-	suggestion := diag.DidYouMean(name, slices.Concat(own, activitystream.ColumnNames()))
+	candidates := slices.DeleteFunc(activitystream.ColumnNames(), func(column string) bool {
+		// Its prefix alone would make it near to any feature.
+		return column == "feature_json" && diag.DidYouMean(strings.TrimPrefix(name, featurePrefix), []string{"json"}) == ""
+	})
+	suggestion := diag.DidYouMean(name, slices.Concat(own, candidates))
 	if suggestion == "" && slices.Contains(own, featurePrefix+name) {
 		suggestion = diag.DidYouMean(featurePrefix+name, own)
 	}
