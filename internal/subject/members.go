@@ -132,37 +132,26 @@ func (b *builder) affected(q *query, g *group) []sqltext.SQL {
 	return append(selects, b.sharingIDs(q, g, holes["touched"].SQL()))
 }
 
-// differing selects the members whose record differs between the two sides of a
-// probe. The order puts the record that counts on each side next to that of the other.
+// differing selects the members who do not say one and the same thing on both sides of a probe.
 func (b *builder) differing(q *query, g *group) sqltext.SQL {
 	t := g.timeline
-	compared := slices.Clone(t.columns)
-	if g.deletes() {
-		compared = append(compared, sqltype.Column{Name: "_deleted", Type: sqltype.Boolean})
-	}
-	if len(g.inputs) > 1 {
-		compared = append(compared, sqltype.Column{Name: "_mapping", Type: sqltype.Integer})
-	}
 	return sqltext.New(`
 		select {member}
 		from (
-			select {records_member},
-				case
-					when _side < 0 then lead(_side) over w is not null
-					when lag(_side) over w > 0 then true
-					else lag(_side) over w is not null
-						{same_values}
-				end as _agrees
+			select {records_member}, _probe, min(_side) < max(_side) as _on_both_sides
 			from {records} as records
 			join {probes} as probes on probes._load_no = records._load_no and probes._ts = records._ts and {same_scope}
 			where _usable
-			window w as (partition by {records_member}, _probe order by _side, -_side * records._load_no, -_side * _row{by_mapping})
-		) as compared
-		where not _agrees`, sqltext.Holes{
-		"member": t.member, "records_member": t.member.of("records"), "probes": b.probes(g), "same_values": b.sameAsBefore(compared),
+			group by {records_member}, _probe, _mapping, _deleted{values}
+		) as statements
+		group by {member}, _probe
+		having count(*) > 1 or not bool_and(_on_both_sides)`, sqltext.Holes{
+		"member": t.member, "records_member": t.member.of("records"), "probes": b.probes(g),
 		"records":    b.records(q, g, sqltext.Expr("loads.load_no in (select _load_no from {1})", b.probes(g))),
 		"same_scope": sqltext.And(t.member.scope().equal("probes", "records")),
-		"by_mapping": sqltext.When(len(g.inputs) > 1, sqltext.Const(", -_side * _mapping")),
+		"values": more(t.columns, func(column sqltype.Column) sqltext.SQL {
+			return b.d.Comparable(sqltext.Ident(column.Name), column.Type)
+		}),
 	})
 }
 

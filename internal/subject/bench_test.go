@@ -1,0 +1,153 @@
+package subject_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xform/xform/internal/clitest"
+	"github.com/xform/xform/internal/testkit"
+)
+
+var benchMembers = flag.Int("members", 100_000, "the members of each snapshot in BenchmarkSnapshots")
+
+const benchMonths = 36
+
+const benchProject = `
+kind: source
+name: hr
+files: data/hr_*.csv
+mode: append
+snapshot_time: filename
+columns: {emp_no: text, department: text, job_code: text, hours: integer}
+---
+kind: subject
+name: employee
+key: emp_no
+columns: {department: text, job_code: text, hours: integer}
+mappings:
+  - {source: hr, file_type: temporal, date: _snapshot_time, columns: [department, job_code, hours]}
+`
+
+// byHand stores the same versions: lag finds the changes and the gaps, and lead closes them.
+const byHand = `
+create table by_hand as
+with snapshots as (
+  select ts, lead(ts) over (order by ts) as next_ts from (select distinct _snapshot_time as ts from hr) as dates
+),
+marked as (
+  select emp_no, department, job_code, hours, ts, next_ts,
+    lag(next_ts) over w is distinct from ts or department is distinct from lag(department) over w
+      or job_code is distinct from lag(job_code) over w or hours is distinct from lag(hours) over w as starts,
+    lead(ts) over w is distinct from next_ts as leaves
+  from hr join snapshots on ts = _snapshot_time
+  window w as (partition by emp_no order by ts)
+),
+closed as (
+  select *, case when leaves then next_ts else lead(case when starts then ts else next_ts end) over (partition by emp_no order by ts) end as valid_to
+  from marked
+  where starts or leaves
+)
+select emp_no, department, job_code, hours, ts as valid_from, valid_to from closed where starts`
+
+// BenchmarkSnapshots times a subject of monthly snapshots, 1% of whose members
+// change each month. Files are landed outside the timed runs. The first build is
+// given as a multiple of byHand, and the later runs as shares of the first build.
+func BenchmarkSnapshots(b *testing.B) {
+	for _, engine := range testkit.Engines(b) {
+		b.Run(engine.Name, func(b *testing.B) {
+			project := clitest.New(b, b.TempDir(), engine.NewTarget(b))
+			project.Write("transformations/employee.yaml", benchProject)
+			people := newWorkforce(*benchMembers)
+			var toCorrect workforce
+			for month := range benchMonths {
+				people.passMonth()
+				people.export(project, month)
+				if month == benchMonths/2 {
+					toCorrect = workforce{random: people.random, rows: slices.Clone(people.rows), hired: 10 * *benchMembers}
+				}
+			}
+			timeRun := func() float64 {
+				project.Run("run", "-s", "hr")
+				return seconds(func() { project.Run("run", "-s", "employee") })
+			}
+
+			first := timeRun()
+			hand := seconds(func() { project.Exec(byHand) })
+			requireSameAsByHand(b, project)
+			people.passMonth()
+			people.export(project, benchMonths)
+			oneMore := timeRun()
+			toCorrect.passMonth()
+			toCorrect.export(project, benchMonths/2)
+			corrected, nothingNew := timeRun(), timeRun()
+
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(hand, "by-hand-s")
+			b.ReportMetric(first, "first-s")
+			b.ReportMetric(first/hand, "first/by-hand")
+			b.ReportMetric(oneMore/first, "one-more/first")
+			b.ReportMetric(corrected/first, "corrected/first")
+			b.ReportMetric(nothingNew/first, "nothing-new/first")
+		})
+	}
+}
+
+func seconds(work func()) float64 {
+	start := time.Now()
+	work()
+	return time.Since(start).Seconds()
+}
+
+func requireSameAsByHand(b *testing.B, project *clitest.Project) {
+	differing := clitest.Query[struct{ N int }](project, `
+		select count(*) as n
+		from ((select * from employee except all select * from by_hand) union all (select * from by_hand except all select * from employee)) as differences`)
+	if differing[0].N > 0 {
+		b.Fatalf("%d versions differ from those of the hand-written query", differing[0].N)
+	}
+}
+
+// workforce is the rows of a snapshot.
+type workforce struct {
+	random *rand.Rand
+	rows   []string
+	hired  int
+}
+
+func newWorkforce(size int) *workforce {
+	w := &workforce{random: rand.New(rand.NewPCG(1, 2))}
+	for range size {
+		w.rows = append(w.rows, w.row(w.hire()))
+	}
+	return w
+}
+
+func (w *workforce) hire() string {
+	w.hired++
+	return fmt.Sprintf("E%07d", w.hired)
+}
+
+func (w *workforce) row(key string) string {
+	return fmt.Sprintf("%s,department %d,J%d,%d\n", key, w.random.IntN(50), w.random.IntN(400), 20+w.random.IntN(21))
+}
+
+// passMonth changes 1% of the rows. In a tenth of those, a new hire takes a leaver's place.
+func (w *workforce) passMonth() {
+	for n, i := range w.random.Perm(len(w.rows))[:len(w.rows)/100] {
+		key, _, _ := strings.Cut(w.rows[i], ",")
+		if n%10 == 0 {
+			key = w.hire()
+		}
+		w.rows[i] = w.row(key)
+	}
+}
+
+func (w *workforce) export(project *clitest.Project, month int) {
+	day := time.Date(2021, time.January+time.Month(month), 1, 0, 0, 0, 0, time.UTC)
+	project.Write("data/hr_"+day.Format(time.DateOnly)+".csv", "emp_no,department,job_code,hours\n"+strings.Join(w.rows, ""))
+}
