@@ -36,7 +36,7 @@ install: build ## Install the binary in PREFIX/bin
 dist: ## Write an archive and its checksum to dist/
 	rm -rf dist
 	mkdir -p dist/xform/completions
-	go build -trimpath -ldflags '-s -w' -o dist/xform/xform ./cmd/xform
+	go build -buildvcs=auto -trimpath -ldflags '-s -w' -o dist/xform/xform ./cmd/xform
 	cp LICENSE README.md dist/xform/
 	cp -R docs dist/xform/
 	for shell in bash zsh fish; do dist/xform/xform completion $$shell > dist/xform/completions/xform.$$shell || exit; done
