@@ -2,6 +2,7 @@ package trino
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/xform/xform/internal/dialect"
@@ -12,10 +13,12 @@ import (
 	"github.com/xform/xform/internal/sqltype"
 )
 
+var unfitForMetastore = regexp.MustCompile(`\W`)
+
 func (spelling) WorkTable(stateSchema, name string) sqltext.Table {
 	name = iceberg.WorkPrefix + strings.TrimPrefix(name, "_xf_")
-	if len(name) > identifierBytes {
-		name = common.DistinctName(name, name, identifierBytes)
+	if plain := unfitForMetastore.ReplaceAllString(name, "_"); plain != name || len(name) > identifierBytes {
+		name = common.DistinctName(plain, name, identifierBytes)
 	}
 	return sqltext.Table{Schema: stateSchema, Name: name}
 }

@@ -21,6 +21,11 @@ func RelationsOf(rows [][]sqltype.Value, typeOf func(rest []sqltype.Value) sqlty
 	return relations
 }
 
+// SyntaxWords matches the literals and the keywords of a view's definition, in
+// which an engine writes keywords in capitals, so that they are not taken for columns.
+const SyntaxWords = `'[^']*'|\b(SELECT|DISTINCT|FROM|JOIN|LEFT|RIGHT|FULL|INNER|ON|USING|WHERE|GROUP|ORDER|BY|HAVING|LIMIT|` +
+	`UNION|ALL|WITH|AS|AND|OR|NOT|IN|IS|NULL|LIKE|CASE|WHEN|THEN|ELSE|END|CAST|ASC|DESC|OVER|PARTITION)\b`
+
 // DependantsOf gathers sorted rows of schema, name, whether it is a view, and a needed column or NULL.
 func DependantsOf(rows [][]sqltype.Value) []Dependant {
 	var dependants []Dependant

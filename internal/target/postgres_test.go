@@ -16,7 +16,7 @@ func TestPostgresViewsKeepGrantsAndUsersViews(t *testing.T) {
 	w := open(t, testkit.Postgres.NewTarget(t), target.Options{Access: target.Write})
 	w.exec("create schema analytics")
 	w.write(w.ReplaceView(table("v"), sqltext.Const("select 1 as a")))
-	w.write(w.ReplaceView(table("$view$"), sqltext.Const("select 1 as a")))
+	w.write(w.ReplaceView(table("it's $view$"), sqltext.Const("select 1 as a")))
 	w.exec("grant select on v to public", "grant select on v to pg_monitor with grant option")
 	w.write(w.ReplaceView(table("v"), sqltext.Const("select 'x' as b")))
 	w.expect(`select has_table_privilege('public', 'v', 'select'), has_table_privilege('pg_monitor', 'v', 'select with grant option')`, "true|true")

@@ -138,8 +138,8 @@ func TestWorkTablesLastOneSession(t *testing.T) {
 
 func TestViews(t *testing.T) {
 	eachWarehouse(t, func(t *testing.T, w *warehouse) {
-		view := table("it's a view")
-		w.exec("create table analytics.base as select 1 as a, 2 as b, 3 as c")
+		view := table("order")
+		w.exec("create table analytics.base as select 1 as a, 2 as b, 3 as c, 4 as \"select\", 5 as s")
 		w.write(w.ReplaceView(view, sqltext.Const("select c from analytics.base")))
 		w.write(w.ReplaceView(view, sqltext.Const("select '$$ %s' as z, b, a from analytics.base")))
 		w.expect(sqltext.Expr("select *, {1} from {2}", w.RelationExists(view), view).String(), "$$ %s|2|1|true")

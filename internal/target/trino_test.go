@@ -105,6 +105,9 @@ func TestTrinoCancelsItsQuery(t *testing.T) {
 }
 
 func TestTrinoCompactsWhatItWritesOften(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes 25 commits")
+	}
 	to := newTrino(t)
 	to.URL = model.NewSecret(testkit.WithParameters(to.URL.Reveal(), "keep_snapshots=1s"))
 	w := open(t, to, exclusive)

@@ -29,6 +29,8 @@ type TrinoLine struct {
 	left      atomic.Int64
 	cut       atomic.Bool
 	journaled atomic.Bool
+	// fromJournal delays the count until a journal has been stored.
+	fromJournal atomic.Bool
 }
 
 // NewTrinoLine opens a line to a target, with further URL parameters such as "lease=5s".
@@ -61,7 +63,8 @@ func NewTrinoLine(t testing.TB, to model.Target, parameters ...string) *TrinoLin
 func (l *TrinoLine) passes(r *http.Request) bool {
 	statement, _ := io.ReadAll(r.Body)
 	r.Body = io.NopCloser(bytes.NewReader(statement))
-	if r.Method == http.MethodPost && !bytes.Contains(statement, []byte(`"_xf_lease_`)) && l.left.Add(-1) < 0 {
+	counts := !l.fromJournal.Load() || l.journaled.Load()
+	if counts && r.Method == http.MethodPost && !bytes.Contains(statement, []byte(`"_xf_lease_`)) && l.left.Add(-1) < 0 {
 		l.cut.Store(true)
 	}
 	if !l.cut.Load() && bytes.Contains(statement, []byte(`"_xf_journal" as`)) {
@@ -74,6 +77,12 @@ func (l *TrinoLine) passes(r *http.Request) bool {
 func (l *TrinoLine) CutAfter(statements int) {
 	l.left.Store(int64(statements))
 	l.cut.Store(statements == 0)
+}
+
+// CutAfterJournal lets everything through until a step stores its journal, then a number of statements, and then nothing.
+func (l *TrinoLine) CutAfterJournal(statements int) {
+	l.fromJournal.Store(true)
+	l.left.Store(int64(statements))
 }
 
 // IsCut reports whether the line has stopped letting statements through.

@@ -53,9 +53,10 @@ func (s *session) Dependants(ctx context.Context, table sqltext.Table) ([]engine
 			where database_name = {catalog} and lower(schema_name) = lower({schema}) and lower(table_name) = lower({table})
 		)
 		select schema_name, name, is_view, column_name
-		from dependants left join columns on regexp_matches(definition, '(?i)(^|[^\pL\pN_])' || regexp_escape(column_name) || '($|[^\pL\pN_])')
+		from dependants left join columns on regexp_matches(regexp_replace(definition, {syntax}, ' ', 'g'), '(?i)(^|[^\pL\pN_])' || regexp_escape(column_name) || '($|[^\pL\pN_])')
 		order by schema_name, name, column_index`, sqltext.Holes{
 		"catalog": sqltext.Text(s.catalog), "schema": sqltext.Text(table.Schema), "table": sqltext.Text(table.Name),
+		"syntax":    sqltext.Text(engine.SyntaxWords),
 		"qualified": sqltext.Text(`(?is) AS .*[ (.]` + namePattern(table.Schema) + `\.` + namePattern(table.Name) + `[ ,);]`),
 		"bare":      sqltext.Text(`(?i)(FROM|JOIN|,) +\(*` + namePattern(table.Name) + `[ ,);]`),
 	}))

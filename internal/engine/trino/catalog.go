@@ -63,10 +63,11 @@ func (s *session) Dependants(ctx context.Context, table sqltext.Table) ([]engine
 		from information_schema.views
 		left join (
 			select column_name, ordinal_position from information_schema.columns where table_schema = {schema} and table_name = {table}
-		) as columns on regexp_like(view_definition, '(?i)(^|[^\w$])\Q' || column_name || '\E($|[^\w$])')
+		) as columns on regexp_like(regexp_replace(view_definition, {syntax}, ' '), '(?i)(^|[^\w$])\Q' || column_name || '\E($|[^\w$])')
 		where views.table_schema = {schema} and regexp_like(view_definition, {mention})
 		order by views.table_name, ordinal_position`, sqltext.Holes{
 		"schema": sqltext.Text(strings.ToLower(table.Schema)), "table": sqltext.Text(strings.ToLower(table.Name)),
+		"syntax":  sqltext.Text(engine.SyntaxWords),
 		"mention": sqltext.Text(`(?i)(FROM|JOIN|,)[\s(]+(\S+\.)?"?` + regexp.QuoteMeta(table.Name) + `"?([\s,)]|$)`),
 	}))
 	return engine.DependantsOf(rows), s.note(err)
