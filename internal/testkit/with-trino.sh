@@ -74,7 +74,7 @@ start() {
     "discovery.uri=http://127.0.0.1:$port" "plugin.dir=$dir/plugin" "catalog.config-dir=$dir/catalog" \
     http-server.log.enabled=false task.concurrency=1 task.min-writer-count=1 task.max-writer-count=1 \
     internal-communication.shared-secret=trino-test >"$dir/$name/config.properties"
-  (cd "$dir/$name" && exec nice -n 5 "$prefix/bin/java" -Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
+  (cd "$dir/$name" && exec nice -n 5 "$prefix/bin/java" -Xms1g -Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:MetaspaceSize=512m \
     -XX:ReservedCodeCacheSize=512m -XX:-UsePerfData -Djdk.attach.allowAttachSelf=true -Duser.timezone=Asia/Tokyo \
     -cp "$server/lib/*" -Dconfig=config.properties io.trino.server.TrinoServer >log 2>&1) &
   pids+=($!)

@@ -49,10 +49,13 @@ func (c change) changesRows() bool {
 	return c.verb == "insert" || c.verb == "merge" || c.verb == "delete" || c.verb == "update"
 }
 
+// yieldsRows tells the statements whose result is more than "true" or a count, which other engines leave out.
+var yieldsRows = regexp.MustCompile(`(?i)^\s*(?:explain|execute)\b`)
+
 // change runs a statement that is not a query.
 func (s *session) change(ctx context.Context, statement string, sink engine.Sink) error {
 	c := s.classify(statement)
-	if c.verb == "" {
+	if yieldsRows.MatchString(statement) {
 		return s.send(ctx, statement, sink)
 	}
 	err := s.send(ctx, statement, discard{})
