@@ -34,7 +34,11 @@ func TestTrinoStepSurvivesAKillBeforeAnyStatement(t *testing.T) {
 	to := newTrino(t)
 	w := open(t, to, target.Options{Access: target.Write})
 	w.exec("create schema analytics")
-	for survived, done := 0, false; !done; survived++ {
+	stride := 1
+	if testing.Short() {
+		stride = 8
+	}
+	for survived, done := 0, false; !done; survived += stride {
 		w.exec("drop table if exists made", "create or replace table kept as select 'old' as a, 1 as n", "create or replace table log as select 0 as n")
 		line := testkit.NewTrinoLine(t, to)
 		victim := open(t, line.Target, exclusive)

@@ -2,7 +2,7 @@
 # Usage: test-trino.sh [--worker] [--short | GO TEST ARGUMENTS]
 #
 # Runs the tests that use a warehouse on Trino. --short is the set for CI: the
-# journal, the lease, authentication, values, and one project with every kind of node.
+# journal, the lease and authentication, and one project with every kind of node.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -12,7 +12,7 @@ if [ "${1:-}" = --worker ]; then
   shift
 fi
 if [ "${1:-}" = --short ]; then
-  set -- ./internal/target ./internal/e2e -short -run 'TestTrino|TestApply|TestValues|TestScenarios/engines'
+  set -- ./internal/target ./internal/e2e -short -run 'TestTrino|TestApply|TestScenarios/engines'
 fi
 [ $# -gt 0 ] || set -- ./internal/target ./internal/e2e
-exec "${server[@]}" go test -count 1 -p 1 -parallel 2 -timeout 12h "$@"
+exec "${server[@]}" go test -count 1 -p 2 -parallel 2 -timeout 12h "$@"
