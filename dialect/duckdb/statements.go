@@ -22,8 +22,15 @@ func (spelling) DropWorkTables(tables []sqltext.Table) []sqltext.SQL {
 	return drops
 }
 
+// CreateTable leaves the Identifier uncompressed: packing it saves little, and
+// would be the largest cost of every write and of every search for keys.
 func (s spelling) CreateTable(table dialect.TableDefinition) []sqltext.SQL {
-	return []sqltext.SQL{common.CreateTable(table, s.Type)}
+	return []sqltext.SQL{common.CreateTable(table, func(column sqltype.Column) sqltext.SQL {
+		if column.Name == table.Identifier {
+			return sqltext.Expr("{1} using compression uncompressed", s.Type(column.Type))
+		}
+		return s.Type(column.Type)
+	})}
 }
 
 // FinishTable adds no index: scans skip by each block's range of values, and

@@ -39,7 +39,7 @@ func (spelling) DropWorkTables(tables []sqltext.Table) []sqltext.SQL {
 }
 
 func (s spelling) CreateTable(table dialect.TableDefinition) []sqltext.SQL {
-	return []sqltext.SQL{common.CreateTable(table, s.Type)}
+	return []sqltext.SQL{common.CreateTable(table, func(column sqltype.Column) sqltext.SQL { return s.Type(column.Type) })}
 }
 
 func (spelling) FinishTable(table dialect.TableDefinition) []sqltext.SQL {

@@ -52,7 +52,8 @@ func (s spelling) CreateTable(table dialect.TableDefinition) []sqltext.SQL {
 			sqltext.Expr("partitioning = array[{1}]", sqltext.Text(fmt.Sprintf("bucket(%s, %d)", quoted(table.Partition), buckets)))),
 		sqltext.When(table.Time != "", sqltext.Expr("sorted_by = array[{1}]", sqltext.Text(quoted(table.Time)))),
 	})
-	return []sqltext.SQL{sqltext.Expr("{1} with ({2})", common.CreateTable(table, s.declare), properties)}
+	create := common.CreateTable(table, func(column sqltype.Column) sqltext.SQL { return s.declare(column.Type) })
+	return []sqltext.SQL{sqltext.Expr("{1} with ({2})", create, properties)}
 }
 
 func (s spelling) declare(t sqltype.Type) sqltext.SQL {

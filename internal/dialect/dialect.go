@@ -106,6 +106,8 @@ type TableDefinition struct {
 	Time string
 	// Partition is a column of few values that nearly every read fixes, if there is one.
 	Partition string
+	// Identifier is a text column whose values hardly repeat and which every change searches, if there is one.
+	Identifier string
 }
 
 // Cast is the plain SQL cast.

@@ -110,6 +110,8 @@ func (s Store) Nodes() Table {
 		{Name: "watermark", Type: sqltype.Timestamp},
 		// Rows up to this time were kept from an earlier definition.
 		{Name: "kept_until", Type: sqltype.Timestamp},
+		// Whether its last change was staged so quickly that reading its query twice costs little.
+		{Name: "is_quick", Type: sqltype.Boolean},
 		// The run of the last first build or resync.
 		{Name: "built_run_id", Type: sqltype.BigInt},
 		// The node whose resync this one has yet to share.

@@ -41,28 +41,30 @@ func (s *Step) readState() plan.Statement {
 	if !s.hasBookkeeping() {
 		return nil
 	}
-	columnsChanged := sqltext.Bool(false)
-	if s.columns != nil {
-		columnsChanged = sqltext.Expr("query_columns <> {1}", sqltext.Text(state.EncodeColumns(s.columns)))
+	sql, settings, columns := s.Var("stored_sql", sqltype.Text), s.Var("stored_settings", sqltype.Text), s.Var("stored_columns", sqltype.Text)
+	differs := func(flag string, stored sqltext.Var, current string) plan.Statement {
+		return plan.Let{Var: s.Flag(flag), Value: plan.All{plan.Is(stored), plan.Not{Condition: plan.Equals{Var: stored, Text: current}}}}
 	}
-	return plan.Set{
-		Why: "Compare the definition with the one that last ran.",
-		Vars: []sqltext.Var{
-			s.built(), s.Flag("sql_changed"), s.Flag("settings_changed"), s.Flag("columns_changed"),
-			s.Rows, s.Watermark, s.KeptUntil, s.builtRun(), s.resyncAfter(), s.Repair, s.pausedBy(), s.acceptsNext(),
+	block := plan.Block{
+		plan.Set{
+			Why: "Read what the node last ran with.",
+			Vars: []sqltext.Var{
+				sql, settings, columns, s.Rows, s.Watermark, s.KeptUntil, s.IsQuick,
+				s.builtRun(), s.resyncAfter(), s.Repair, s.pausedBy(), s.acceptsNext(),
+			},
+			Query: sqltext.New(`
+				select sql_fingerprint, settings_fingerprint, query_columns, row_count, watermark, kept_until, is_quick,
+					built_run_id, resync_after, repair_due, paused, accept_next
+				from {nodes}
+				where node = {node}`, sqltext.Holes{"nodes": s.State.Nodes(), "node": sqltext.Text(s.Node.Name)}),
 		},
-		Query: sqltext.New(`
-			select true,
-				sql_fingerprint <> {sql},
-				settings_fingerprint <> {settings},
-				{columns_changed},
-				row_count, watermark, kept_until, built_run_id, resync_after, repair_due, paused, accept_next
-			from {nodes}
-			where node = {node}`, sqltext.Holes{
-			"sql": sqltext.Text(s.Node.Fingerprint.SQL), "settings": sqltext.Text(s.Node.Fingerprint.Settings),
-			"columns_changed": columnsChanged, "nodes": s.State.Nodes(), "node": sqltext.Text(s.Node.Name),
-		}),
+		plan.Let{Var: s.built(), Value: plan.Is(sql)},
+		differs("sql_changed", sql, s.Node.Fingerprint.SQL), differs("settings_changed", settings, s.Node.Fingerprint.Settings),
 	}
+	if s.columns != nil {
+		block = append(block, differs("columns_changed", columns, state.EncodeColumns(s.columns)))
+	}
+	return block
 }
 
 // chooseAction serves a built node. Of several causes for a resync, the last one gives the message.
@@ -70,7 +72,7 @@ func (s *Step) chooseAction() plan.Block {
 	because := func(when plan.Condition, message plan.Statement) plan.Statement {
 		return plan.When(when, plan.LetBool(s.Resync, true), message)
 	}
-	block := plan.Block{plan.LetText(s.Action, s.usualAction())}
+	block := plan.Block{plan.LetBool(s.Resync, false), plan.LetText(s.Action, s.usualAction())}
 	if s.updateType() == model.Incremental {
 		block = append(block, plan.When(plan.Is(s.Repair),
 			plan.LetText(s.Action, plan.ActionRepair), plan.LetText(s.Message, "loads upstream were changed")))

@@ -2,6 +2,7 @@ package step
 
 import (
 	"slices"
+	"time"
 
 	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
@@ -26,10 +27,15 @@ func (s *Step) settle() plan.Block {
 			plan.Is(s.Dirty), s.Rebuilds(), s.FoundChanges(), plan.Is(s.Repair),
 			plan.Is(s.Flag("columns_changed")), plan.Is(s.acceptsNext()), plan.Is(s.anomaly()),
 		}},
+		plan.Let{Var: s.stagedAt(), Value: plan.Clock{}},
 		plan.When(s.Rebuilds(), plan.Let{Var: s.builtRun(), Value: plan.Copy(plan.RunID)}),
 		plan.Let{Var: cascades(s.Node), Value: plan.All{s.Rebuilds(), plan.Is(s.built())}},
 	}
 }
+
+const quickStaging = 100 * time.Millisecond
+
+func (s *Step) stagedAt() sqltext.Var { return s.Var("staged_at", sqltype.Timestamp) }
 
 // recordSuccess returns the bookkeeping that commits with the step's rows.
 func (s *Step) recordSuccess() plan.Statement {
@@ -42,6 +48,7 @@ func (s *Step) recordSuccess() plan.Statement {
 	node["sql_fingerprint"], node["settings_fingerprint"] = sqltext.Text(s.Node.Fingerprint.SQL), sqltext.Text(s.Node.Fingerprint.Settings)
 	node["query_columns"] = sqltext.Text(state.EncodeColumns(s.columns))
 	node["watermark"], node["kept_until"], node["built_run_id"] = s.Watermark, s.KeptUntil, s.builtRun()
+	node["is_quick"] = sqltext.Expr("{1} < {2}", s.Dialect.Microseconds(s.StartedAt, s.stagedAt()), sqltext.Int(quickStaging.Microseconds()))
 	node["resync_after"], node["paused"] = noText, noText
 	node["repair_due"], node["accept_next"] = sqltext.Bool(false), sqltext.Bool(false)
 

@@ -31,6 +31,8 @@ type Step struct {
 	// Watermark and KeptUntil are stored for the node as the staging leaves them.
 	// A step that changes nothing else sets Dirty to have them stored.
 	Watermark, KeptUntil, Dirty sqltext.Var
+	// IsQuick is true when the node's last change took next to no time to stage.
+	IsQuick sqltext.Var
 	// Unapplied is true when Changed and Removed count rows that were left alone.
 	Unapplied sqltext.Var
 	// Measured is the figure for the anomaly check. If the staging leaves it NULL,
@@ -62,7 +64,7 @@ func (e *Env) NewStep(node *model.Node) *Step {
 	s := &Step{Work: e.NewWork(node.Name), Node: node}
 	s.OutcomeVars = outcomeOf(s.Work)
 	s.First, s.Resync, s.Keep, s.Repair = s.Flag("first_build"), s.Flag("resync"), s.Flag("keep_old_data"), s.Flag("repair_due")
-	s.Dirty, s.Unapplied = s.Flag("dirty"), s.Flag("report_only")
+	s.Dirty, s.Unapplied, s.IsQuick = s.Flag("dirty"), s.Flag("report_only"), s.Flag("is_quick")
 	s.Rows, s.Measured = s.Var("row_count", sqltype.BigInt), s.Var("measured", sqltype.BigInt)
 	s.Watermark, s.KeptUntil = s.Var("watermark", sqltype.Timestamp), s.Var("kept_until", sqltype.Timestamp)
 

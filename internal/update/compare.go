@@ -23,39 +23,9 @@ func (u *staging) compare() plan.Block {
 	if u.Time == "" {
 		return block
 	}
-	differs := u.Var("window_differs", sqltype.Boolean)
 	return plan.Block{
-		plan.If{Condition: plan.Is(u.readFrom), Then: plan.Block{u.probe(differs)}, Else: plan.Block{plan.LetBool(differs, true)}},
-		plan.When(plan.Is(differs), block, u.recheck(), u.explainFindings()),
-	}
-}
-
-// probe reads only the stored window, so that a run with nothing new never searches the whole table for keys.
-func (u *staging) probe(differs sqltext.Var) plan.Block {
-	holes := sqltext.Holes{
-		"fresh": u.finished(), "old": u.Stored, "columns": u.comparable(u.columns),
-		"time": old(u.Time), "from": u.readFrom, "staged": u.stagedRows(),
-	}
-	return plan.Block{
-		plan.Set{Why: "See whether the window holds a new or changed row.", Vars: []sqltext.Var{differs}, Query: sqltext.New(`
-			select count(*) > 0 from (
-				select {columns} from (
-					{fresh}
-				) as fresh
-				except
-				select {columns} from (
-					{old}
-				) as old
-				where {time} >= {from}
-			) as differing`, holes)},
-		plan.When(plan.All{plan.Is(u.removes), plan.Not{Condition: plan.Is(differs)}}, plan.Set{
-			Why: "Every staged row is stored, so see whether the window holds more.", Vars: []sqltext.Var{differs},
-			Query: sqltext.New(`
-				select count(*) > {staged} from (
-					{old}
-				) as old
-				where {time} >= {from}`, holes),
-		}),
+		plan.When(plan.All{plan.Is(u.readFrom), plan.Not{Condition: u.probesFirst()}}, u.probe(u.finished())),
+		plan.When(plan.Is(u.differs()), block, u.recheck(), u.explainFindings()),
 	}
 }
 
@@ -111,12 +81,6 @@ func (u *staging) keyedDelta() sqltext.SQL {
 
 // keylessDelta replaces all the copies of each row whose number of copies differs.
 func (u *staging) keylessDelta() sqltext.SQL {
-	covered := sqltext.Bool(true)
-	if u.Time != "" {
-		at := old(u.Time)
-		covered = sqltext.And(sqltext.Expr("({1} is null or {2} >= {1})", u.readFrom, at), u.isAfterFloor(at),
-			sqltext.When(!u.Settings.AllowFutureData, sqltext.Expr("({1} or {2})", u.isDue(at), u.Resync)))
-	}
 	return sqltext.New(`
 		select case _xf_side when 1 then {add} else {remove} end as {op}, {columns}
 		from (
@@ -134,7 +98,7 @@ func (u *staging) keylessDelta() sqltext.SQL {
 		) as counted
 		where _xf_surplus > 0 or _xf_surplus < 0 and {removes}`, sqltext.Holes{
 		"op": op, "add": opAdd, "remove": opRemove, "columns": sqltext.Idents(u.columns.Names()), "removes": u.removes,
-		"comparable": u.comparable(u.columns), "fresh": u.finished(), "old": u.Stored, "covered": covered,
+		"comparable": u.comparable(u.columns), "fresh": u.finished(), "old": u.Stored, "covered": u.covered(),
 	})
 }
 

@@ -77,16 +77,19 @@ func Stage(s *step.Step, spec Spec) Changes {
 	}
 	u.key = u.columns.Pick(spec.Key)
 
+	rows := u.read(u.inWindow())
 	work := plan.Block{
-		u.chooseWindow(),
-		s.Fill(u.stage, "Read the query's rows that this run covers.", u.read(u.inWindow())),
-		u.validate(),
-		plan.If{
-			Condition: spec.Empty,
-			Then:      plan.Block{plan.Let{Var: s.Added, Value: plan.Copy(u.stagedRows())}, plan.Let{Var: s.Removed, Value: plan.Copy(s.Rows)}},
-			Else:      u.compare(),
-		},
-		u.park(),
+		u.chooseWindow(), plan.LetBool(u.differs(), true),
+		plan.When(u.probesFirst(), u.probe(u.finish(sqltext.Expr("(\n  {1}\n) as staged", rows)))),
+		plan.When(plan.Is(u.differs()),
+			s.Fill(u.stage, "Read the query's rows that this run covers.", rows),
+			u.validate(),
+			plan.If{
+				Condition: spec.Empty,
+				Then:      plan.Block{plan.Let{Var: s.Added, Value: plan.Copy(u.stagedRows())}, plan.Let{Var: s.Removed, Value: plan.Copy(s.Rows)}},
+				Else:      u.compare(),
+			},
+			u.park()),
 	}
 	if spec.Settings.Update == model.SyncOnce {
 		work = plan.Block{plan.When(s.Rebuilds(), work)}

@@ -52,9 +52,8 @@ func (u *staging) validate() plan.Block {
 	if u.Time != "" && !u.Mode.Reconciles() {
 		latest := u.Var("latest", sqltype.Timestamp)
 		set.Vars = append(set.Vars, latest)
-		figures = append(figures, sqltext.New(
-			"max(case when {time} <= {now} and ({watermark} is null or {time} > {watermark}) then {time} end)",
-			sqltext.Holes{"time": sqltext.Ident(u.Time), "now": plan.Now, "watermark": u.Watermark}))
+		figures = append(figures, dialect.Cast(u.Dialect,
+			sqltext.Expr("max(case when {1} then {2} end)", u.isNewest(), sqltext.Ident(u.Time)), sqltype.Timestamp))
 		block = append(block, plan.When(plan.Is(latest), plan.Let{Var: u.Watermark, Value: plan.Copy(latest)}, plan.LetBool(u.Dirty, true)))
 	}
 	if anyInvalid := u.anyInvalid(); !anyInvalid.IsZero() && !u.parks() {

@@ -11,14 +11,14 @@ import (
 )
 
 // CreateTable spells an empty table, without any of its hints. Declare spells what follows a column's name.
-func CreateTable(table dialect.TableDefinition, declare func(sqltype.Type) sqltext.SQL) sqltext.SQL {
+func CreateTable(table dialect.TableDefinition, declare func(sqltype.Column) sqltext.SQL) sqltext.SQL {
 	return sqltext.New(`
 		create table {table} (
 			{columns}
 		)`, sqltext.Holes{
 		"table": table.Table,
 		"columns": sqltext.Each(",\n", table.Columns, func(column sqltype.Column) sqltext.SQL {
-			return sqltext.Expr("{1} {2}", sqltext.Ident(column.Name), declare(column.Type))
+			return sqltext.Expr("{1} {2}", sqltext.Ident(column.Name), declare(column))
 		}),
 	})
 }
