@@ -14,7 +14,7 @@ type Renumbering struct {
 	Stream  sqltext.Table
 	// Arrivals are the added and changed rows, resolved, with plan.OpColumn.
 	Arrivals sqltext.Table
-	// Departures are the stored rows that are replaced or removed, with plan.OpColumn.
+	// Departures are the stored rows that are replaced or removed, with plan.OpColumn and RowID.
 	Departures sqltext.Table
 	// Moves are the other stored rows whose customer changes: their key, ts and
 	// anonymous id, stored_customer, and their new customer and _aliased_from.
@@ -43,18 +43,15 @@ func (r Renumbering) TouchedQuery() sqltext.SQL {
 
 // TailsQuery fills Tails: their stored rows from that time on, and the one before.
 func (r Renumbering) TailsQuery() sqltext.SQL {
-	return sqltext.New(`
-		select stored.*
-		from {stream} as stored
-		join {touched} as touched on touched.person = stored.customer and touched.activity = stored.activity
-		where not touched.is_anonymous
-			and (stored.activity_repeated_at is null or stored.activity_repeated_at >= touched.since)
-		union all
-		select stored.*
-		from {stream} as stored
-		join {touched} as touched on touched.person = stored.anonymous_customer_id and touched.activity = stored.activity
-		where touched.is_anonymous and stored.customer is null
-			and (stored.activity_repeated_at is null or stored.activity_repeated_at >= touched.since)`, r.holes())
+	return Fetch(r.Dialect, r.Stream,
+		sqltext.New(`
+			join {touched} as touched on touched.person = stored.customer and touched.activity = stored.activity
+			where not touched.is_anonymous
+				and (stored.activity_repeated_at is null or stored.activity_repeated_at >= touched.since)`, r.holes()),
+		sqltext.New(`
+			join {touched} as touched on touched.person = stored.anonymous_customer_id and touched.activity = stored.activity
+			where touched.is_anonymous and stored.customer is null
+				and (stored.activity_repeated_at is null or stored.activity_repeated_at >= touched.since)`, r.holes()))
 }
 
 // ChangeSetQuery selects the stream's final change set. Numbering resumes where each tail starts.
@@ -62,11 +59,12 @@ func (r Renumbering) ChangeSetQuery() sqltext.SQL {
 	holes := r.holes()
 	tails := sqltext.Const("tails")
 	holes["moved"], holes["departed"] = SameRow(tails, sqltext.Const("moves")), SameRow(tails, sqltext.Const("departures"))
+	holes["replaced"], holes["row_id"] = SameRow(sqltext.Const("arrivals"), sqltext.Const("departures")), sqltext.Const(plan.RowIDColumn)
 	holes["window"] = occurrenceWindow(r.Dialect)
 	holes["occurrence"] = dialect.Cast(r.Dialect, sqltext.Const("earlier_rows + row_number() over occurrences"), sqltype.Integer)
 	return sqltext.New(`
 		with current_rows as (
-			select {change} as {op}, moves.activity_id is not null as is_written,
+			select {change} as {op}, tails.{row_id}, moves.activity_id is not null as is_written,
 				tails.activity_id, tails.ts, tails.anonymous_customer_id, tails.activity, tails.feature_json,
 				tails.revenue_impact, tails.link, tails._transformation, tails._identity,
 				case when moves.activity_id is null then tails.customer else moves.customer end as customer,
@@ -76,9 +74,12 @@ func (r Renumbering) ChangeSetQuery() sqltext.SQL {
 			left join {moves} as moves on {moved}
 			where not exists (select 1 from {departures} as departures where {departed})
 			union all
-			select {op}, true, activity_id, ts, anonymous_customer_id, activity, feature_json,
-				revenue_impact, link, _transformation, _identity, customer, _aliased_from, null, null
-			from {arrivals}
+			select arrivals.{op}, departures.{row_id}, true,
+				arrivals.activity_id, arrivals.ts, arrivals.anonymous_customer_id, arrivals.activity, arrivals.feature_json,
+				arrivals.revenue_impact, arrivals.link, arrivals._transformation, arrivals._identity,
+				arrivals.customer, arrivals._aliased_from, null, null
+			from {arrivals} as arrivals
+			left join {departures} as departures on {replaced}
 		),
 		starts as (
 			select activity as start_activity, coalesce(customer, anonymous_customer_id) as person, customer is null as is_anonymous,
@@ -96,11 +97,11 @@ func (r Renumbering) ChangeSetQuery() sqltext.SQL {
 			) as resumed
 			{window}
 		)
-		select {op}, {columns}
+		select {op}, {row_id}, {columns}
 		from numbered
 		where is_written or activity_occurrence <> stored_occurrence or activity_repeated_at is distinct from stored_repeated_at
 		union all
-		select {op}, {columns}
+		select {op}, {row_id}, {columns}
 		from {departures}
 		where {op} = {remove}`, holes)
 }

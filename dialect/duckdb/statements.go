@@ -53,6 +53,12 @@ func (spelling) RelationExists(table sqltext.Table) sqltext.SQL {
 		)`, sqltext.Holes{"schema": sqltext.Text(table.Schema), "name": sqltext.Text(table.Name)})
 }
 
+// RowID implements dialect.Locator.
+func (spelling) RowID(alias sqltext.Fragment) sqltext.SQL { return sqltext.Expr("{1}.rowid", alias) }
+
 func (s spelling) Apply(change plan.Apply) []sqltext.SQL {
+	if change.Located {
+		return common.Apply(s, change, sqltext.Expr("stored.rowid = {1}", sqltext.Column("incoming", plan.RowIDColumn)))
+	}
 	return common.Apply(s, change, common.Match(s, change))
 }

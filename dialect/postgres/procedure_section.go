@@ -110,6 +110,10 @@ func (w *sectionWriter) set(set plan.Set) {
 }
 
 func (w *sectionWriter) choose(choice plan.If) {
+	if all, isAll := choice.Condition.(plan.All); isAll && len(all) == 0 {
+		w.block(choice.Then)
+		return
+	}
 	w.line("if %s then", w.condition(choice.Condition))
 	w.block(choice.Then)
 	if len(choice.Else) > 0 {

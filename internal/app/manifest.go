@@ -65,30 +65,16 @@ func (p *Project) WriteCompiled(ctx context.Context, nodes []*model.Node) (int, 
 
 func compiledFile(name string) string { return path.Join(compiledDir, name+".sql") }
 
-// compiledFiles prints each node's sections. Activities that share a pass over their
-// stream are planned again one by one, or each file would hold the SQL of them all.
+// compiledFiles prints each node's sections.
 func (p *Project) compiledFiles(ctx context.Context, nodes []*model.Node) (map[string][]string, error) {
 	offline, err := p.planOffline(ctx, nodes)
-	if err != nil {
-		return nil, err
-	}
 	files := map[string][]string{}
 	for _, section := range offline.Sections {
-		if len(section.Nodes) == 1 {
-			files[section.Nodes[0]] = append(files[section.Nodes[0]], plantext.Section(p.Dialect, section))
-			continue
-		}
 		for _, name := range section.Nodes {
-			alone := *p.Project
-			alone.Nodes = []*model.Node{p.Node(name)}
-			own, err := NewProject(&alone).compiledFiles(ctx, alone.Nodes)
-			if err != nil {
-				return nil, err
-			}
-			files[name] = append(files[name], own[name]...)
+			files[name] = append(files[name], plantext.Section(p.Dialect, section))
 		}
 	}
-	return files, nil
+	return files, err
 }
 
 func describeNode(node *model.Node) manifestNode {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -43,8 +44,12 @@ func MainOfProcess() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
+	// A plan is many small values that live until the end, so collecting often only costs time.
+	debug.SetGCPercent(gcPercent)
 	return Main(ctx, os.Args[1:], Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv})
 }
+
+const gcPercent = 300
 
 // Main runs one command and returns its exit code.
 func Main(ctx context.Context, args []string, process Process) int {

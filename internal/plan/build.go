@@ -44,7 +44,7 @@ func (b Block) flattenInto(flat Block) Block {
 }
 
 func (choice If) flattenInto(flat Block) Block {
-	if all, isAll := choice.Condition.(All); isAll && len(all) == 0 {
+	if all, isAll := choice.Condition.(All); isAll && len(all) == 0 && choice.Summary == "" {
 		return choice.Then.flattenInto(flat)
 	}
 	if alternatives, isAny := choice.Condition.(Any); isAny && len(alternatives) == 0 {
@@ -53,12 +53,23 @@ func (choice If) flattenInto(flat Block) Block {
 	then, otherwise := choice.Then.Flatten(), choice.Else.Flatten()
 	switch {
 	case len(then) > 0:
-		return append(flat, If{choice.Condition, then, otherwise})
+		return append(flat, If{choice.Condition, then, otherwise, choice.Summary})
 	case len(otherwise) > 0:
-		return append(flat, If{Condition: Not{choice.Condition}, Then: otherwise})
+		return append(flat, If{Condition: Not{choice.Condition}, Then: otherwise, Summary: choice.Summary})
 	}
 	return flat
 }
+
+// Routine marks statements that a reader of the plan needs only a summary of.
+func Routine(summary string, statements ...Statement) If {
+	return If{Condition: All{}, Then: statements, Summary: summary}
+}
+
+// Quiet marks statements that a reader of the plan need not hear of.
+func Quiet(statements ...Statement) If { return Routine(Unmentioned, statements...) }
+
+// Unmentioned is the Summary of a routine that is not printed at all.
+const Unmentioned = "-"
 
 // LetNull clears a variable.
 func LetNull(v sqltext.Var) Let { return Let{v, Constant{}} }

@@ -38,6 +38,8 @@ type Let struct {
 type If struct {
 	Condition  Condition
 	Then, Else Block
+	// Summary, if set, is printed in place of the blocks: they are the same routine in every step.
+	Summary string
 }
 
 // While repeats a block, which must change the condition's variables.
@@ -123,7 +125,13 @@ type Apply struct {
 	// Keyless says that Key is every column and rows may repeat: an OpRemove
 	// row takes away all stored copies, and each OpAdd row then adds one.
 	Keyless bool
+	// Located says that each changed or removed row has column RowIDColumn, read
+	// in this transaction, if the dialect is a Locator.
+	Located bool
 }
+
+// RowIDColumn holds the engine's own number for a stored row.
+const RowIDColumn = "_xf_row"
 
 // Report tells the user how a node's step ended.
 type Report struct {

@@ -29,6 +29,8 @@ type Request struct {
 	// Selected leaves nodes out of the plan. Nil takes all, and its caller may still select among them.
 	Selected    func(node string) bool
 	FullRefresh bool
+	// RunsAtOnce says that the plan is not stored: it runs once, before the session lets go of its lock.
+	RunsAtOnce bool
 	// Arrivals says what became of each source's files.
 	Arrivals map[string]source.Arrival
 	// Unplannable, if set, hears of each node whose step can only fail.
@@ -88,7 +90,7 @@ func newBuilder(ctx context.Context, request Request) (*builder, error) {
 		return nil, err
 	}
 	env := step.NewEnv(request.Project, request.Dialect, warehouse, request.Mode)
-	env.FullRefresh = request.FullRefresh
+	env.FullRefresh, env.RunsAtOnce = request.FullRefresh, request.RunsAtOnce
 	return &builder{Request: request, env: env, steps: map[*model.Node]*step.Step{}}, nil
 }
 

@@ -25,6 +25,10 @@ func (b *builder) addActivity(s *step.Step) {
 		s.Fail(err)
 	}
 	b.tellIfUnplannable(s)
+	// A plan that is only read shows each activity on its own.
+	if b.env.Warehouse.Offline() {
+		b.endPass()
+	}
 }
 
 func (b *builder) followsPass(node *model.Node) bool {

@@ -56,6 +56,9 @@ func (p *printer) shows(statement plan.Statement) bool {
 	case plan.Let:
 		return p.read[s.Var]
 	case plan.If:
+		if s.Summary != "" {
+			return s.Summary != plan.Unmentioned
+		}
 		return p.showsAny(s.Then) || p.showsAny(s.Else)
 	case plan.Report, plan.ExpectColumns:
 		return false
@@ -88,7 +91,7 @@ func (p *printer) statement(statement plan.Statement) {
 	case plan.Raise:
 		p.comment("fail: " + s.Cause.Error())
 	case plan.If:
-		p.nested("if "+p.operand(s.Condition), s.Then, "else", s.Else, "end if")
+		p.choice(s)
 	case plan.While:
 		p.nested("while "+p.operand(s.Condition), s.Body, "", nil, "end while")
 	case plan.Attempt:
@@ -96,6 +99,14 @@ func (p *printer) statement(statement plan.Statement) {
 	case plan.Commit:
 		p.nested("write all of this or none", s.Body, "", nil, "end write")
 	}
+}
+
+func (p *printer) choice(choice plan.If) {
+	if choice.Summary != "" {
+		p.comment("(" + choice.Summary + ")")
+		return
+	}
+	p.nested("if "+p.operand(choice.Condition), choice.Then, "else", choice.Else, "end if")
 }
 
 func (p *printer) nested(opening string, first plan.Block, between string, second plan.Block, closing string) {

@@ -32,7 +32,14 @@ type Node struct {
 	ResyncAfter string
 	Paused      string
 	RepairDue   bool
+	// Standing is the values of StandingColumns.
+	Standing []sqltype.Value
 }
+
+// StandingColumns are the columns of table nodes on which a step's decisions rest.
+var StandingColumns = sqltext.Const(`
+	sql_fingerprint, settings_fingerprint, query_columns, row_count, watermark, kept_until, is_quick,
+		built_run_id, resync_after, repair_due, paused, accept_next`)
 
 // Relation is a row of table relations.
 type Relation struct {
@@ -70,20 +77,17 @@ func (s Store) Read(ctx context.Context, session engine.Querier) (Snapshot, erro
 }
 
 func (s Store) readNodes(ctx context.Context, session engine.Querier) (map[string]Node, error) {
-	rows, err := engine.Rows(ctx, session, sqltext.New(`
-		select node, kind, sql_fingerprint, settings_fingerprint, query_columns,
-			row_count, watermark, resync_after, paused, repair_due
-		from {nodes}`, sqltext.Holes{"nodes": s.Nodes()}))
+	rows, err := engine.Rows(ctx, session, sqltext.Expr("select node, kind, {1} from {2}", StandingColumns, s.Nodes()))
 	if err != nil {
 		return nil, err
 	}
 	nodes := make(map[string]Node, len(rows))
 	for _, row := range rows {
 		node := Node{
-			Name: row[0].Text, Kind: model.Kind(row[1].Text),
+			Name: row[0].Text, Kind: model.Kind(row[1].Text), Standing: row[2:],
 			Fingerprint: model.Fingerprint{SQL: row[2].Text, Settings: row[3].Text},
 			Rows:        row[5].Int(), Watermark: row[6],
-			ResyncAfter: row[7].Text, Paused: row[8].Text, RepairDue: row[9].Bool(),
+			ResyncAfter: row[10].Text, RepairDue: row[11].Bool(), Paused: row[12].Text,
 		}
 		if node.Columns, err = decodeColumns(row[4].Text); err != nil {
 			return nil, fmt.Errorf("the columns recorded for %s in %s.nodes: %w", node.Name, s.Schema, err)

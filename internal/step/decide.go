@@ -45,19 +45,22 @@ func (s *Step) readState() plan.Statement {
 	differs := func(flag string, stored sqltext.Var, current string) plan.Statement {
 		return plan.Let{Var: s.Flag(flag), Value: plan.All{plan.Is(stored), plan.Not{Condition: plan.Equals{Var: stored, Text: current}}}}
 	}
+	vars := []sqltext.Var{
+		sql, settings, columns, s.Rows, s.Watermark, s.KeptUntil, s.IsQuick,
+		s.builtRun(), s.resyncAfter(), s.Repair, s.pausedBy(), s.acceptsNext(),
+	}
+	var read plan.Statement = plan.Set{
+		Vars: vars, Query: sqltext.Expr("select {1} from {2} where node = {3}", state.StandingColumns, s.State.Nodes(), sqltext.Text(s.Node.Name)),
+	}
+	if s.RunsAtOnce {
+		var known plan.Block
+		for i, value := range s.Warehouse.Snapshot.Nodes[s.Node.Name].Standing {
+			known = append(known, plan.Let{Var: vars[i], Value: plan.Constant(value)})
+		}
+		read = plan.If{Condition: plan.Is(othersMarked), Then: plan.Block{read}, Else: known}
+	}
 	block := plan.Block{
-		plan.Set{
-			Why: "Read what the node last ran with.",
-			Vars: []sqltext.Var{
-				sql, settings, columns, s.Rows, s.Watermark, s.KeptUntil, s.IsQuick,
-				s.builtRun(), s.resyncAfter(), s.Repair, s.pausedBy(), s.acceptsNext(),
-			},
-			Query: sqltext.New(`
-				select sql_fingerprint, settings_fingerprint, query_columns, row_count, watermark, kept_until, is_quick,
-					built_run_id, resync_after, repair_due, paused, accept_next
-				from {nodes}
-				where node = {node}`, sqltext.Holes{"nodes": s.State.Nodes(), "node": sqltext.Text(s.Node.Name)}),
-		},
+		read,
 		plan.Let{Var: s.built(), Value: plan.Is(sql)},
 		differs("sql_changed", sql, s.Node.Fingerprint.SQL), differs("settings_changed", settings, s.Node.Fingerprint.Settings),
 	}

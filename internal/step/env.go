@@ -60,6 +60,9 @@ type Env struct {
 	Mode      Mode
 	// FullRefresh says that the caller will set plan.FullRefresh.
 	FullRefresh bool
+	// RunsAtOnce says that the plan runs once, under the lock that it was made
+	// under. It need not ask again what the Warehouse has just said.
+	RunsAtOnce bool
 
 	steps   map[*model.Node]*Step
 	records map[sqltext.Table][]state.Relation

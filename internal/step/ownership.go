@@ -67,12 +67,21 @@ func (e *Env) IsRecorded(record state.Relation) sqltext.SQL {
 	})
 }
 
+// askIfRecorded sets a variable to whether IsRecorded is as wanted, for a relation that no earlier step changes.
+func (e *Env) askIfRecorded(v sqltext.Var, record state.Relation, wanted bool) plan.Statement {
+	if !e.RunsAtOnce {
+		return plan.Compute(v, sqltext.Expr("{1} = {2}", e.IsRecorded(record), sqltext.Bool(wanted)))
+	}
+	stored, found := e.Record(record.Table, record.Node)
+	return plan.LetBool(v, wanted == (found && stored.Role == record.Role && (record.Signature == "" || stored == record)))
+}
+
 // Remember returns the write that records a relation.
 func (e *Env) Remember(record state.Relation) plan.Statement {
-	return e.State.Put(e.State.Relations(), state.Row{
+	return plan.Quiet(e.State.Put(e.State.Relations(), state.Row{
 		"schema_name": sqltext.Text(record.Table.Schema), "name": sqltext.Text(record.Table.Name),
 		"node": sqltext.Text(record.Node), "role": sqltext.Text(string(record.Role)), "signature": sqltext.Text(record.Signature),
-	})
+	}))
 }
 
 // Forget returns the write that removes a relation's record.
@@ -96,7 +105,7 @@ func (s *Step) Occupies(table sqltext.Table, role state.Role) plan.Condition {
 		return plan.Any{}
 	}
 	missing := s.Flag("missing_" + table.Name)
-	s.LookUp(plan.Compute(missing, sqltext.Expr("not {1}", s.IsRecorded(state.Relation{Table: table, Node: s.Node.Name, Role: role}))))
+	s.LookUp(s.askIfRecorded(missing, state.Relation{Table: table, Node: s.Node.Name, Role: role}, false))
 	s.missing = append(s.missing, plan.Is(missing))
 	return plan.Is(missing)
 }

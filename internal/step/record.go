@@ -30,8 +30,12 @@ func (s *Step) settle() plan.Block {
 		plan.Let{Var: s.stagedAt(), Value: plan.Clock{}},
 		plan.When(s.Rebuilds(), plan.Let{Var: s.builtRun(), Value: plan.Copy(plan.RunID)}),
 		plan.Let{Var: cascades(s.Node), Value: plan.All{s.Rebuilds(), plan.Is(s.built())}},
+		plan.When(plan.Any{plan.Is(cascades(s.Node)), plan.Is(s.Repair)}, plan.LetBool(othersMarked, true)),
 	}
 }
+
+// othersMarked is true once a step may have changed the state of other nodes.
+var othersMarked = sqltext.Var{Name: "others_marked", Type: sqltype.Boolean}
 
 const quickStaging = 100 * time.Millisecond
 
@@ -56,11 +60,11 @@ func (s *Step) recordSuccess() plan.Statement {
 	if s.Node.Anomaly() != nil {
 		anomaly = plan.When(plan.Is(s.anomaly()), s.Notify(state.EventAnomaly, s.anomaly()))
 	}
-	return plan.When(plan.Is(s.Dirty),
+	return plan.Routine("store the node's state and history", plan.When(plan.Is(s.Dirty),
 		s.State.Put(s.State.Nodes(), node), s.recordHistory(), anomaly,
 		plan.When(plan.Is(cascades(s.Node)), s.mark(dependants(s.Node), "Remember the cascade.",
 			sqltext.Expr("resync_after = {1}", sqltext.Text(s.Node.Name)))),
-		plan.When(plan.Is(s.Repair), s.mark(s.Node.Children, "Pass the repair on.", sqltext.Const("repair_due = true"))))
+		plan.When(plan.Is(s.Repair), s.mark(s.Node.Children, "Pass the repair on.", sqltext.Const("repair_due = true")))))
 }
 
 func (s *Step) mark(nodes []*model.Node, why string, assignment sqltext.SQL) plan.Statement {

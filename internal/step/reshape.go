@@ -43,7 +43,7 @@ func (s *Step) reshape(table dialect.TableDefinition, record state.Relation) (pl
 	}
 
 	pending := s.Flag("reshape_" + table.Table.Name)
-	s.LookUp(plan.Compute(pending, s.IsRecorded(record)))
+	s.LookUp(s.askIfRecorded(pending, record, true))
 	var discardsRows plan.Condition = plan.All{s.Rebuilds(), plan.Not{Condition: plan.Is(s.Keep)}}
 	if s.resyncSettings().OnlyAfter != nil {
 		discardsRows = plan.Is(s.First)

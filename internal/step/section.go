@@ -87,15 +87,18 @@ func (s *Step) begin(accept plan.Block) plan.Statement {
 	return plan.If{
 		Condition: s.selected(),
 		Then: plan.Block{
-			start,
+			plan.Quiet(start),
 			plan.When(s.Succeeded(), plan.Attempt{
 				Label: s.Node.Name, Error: s.Message, OnFailure: s.fail(),
-				Body: plan.Block{s.decide(), plan.When(s.Succeeded(), s.work(accept))},
+				Body: plan.Block{
+					plan.Routine("read the node's state: first build, resync, repair or pause", s.decide()),
+					plan.When(s.Succeeded(), s.work(accept)),
+				},
 			}),
-			plan.When(s.hasStatus(plan.StatusPaused), s.clearCounts(), s.stopDependants()),
+			plan.Quiet(plan.When(s.hasStatus(plan.StatusPaused), s.clearCounts(), s.stopDependants())),
 			plan.Let{Var: s.FinishedAt, Value: plan.Clock{}},
 		},
-		Else: PassThrough(s.Node),
+		Else: plan.Block{plan.Quiet(PassThrough(s.Node))},
 	}
 }
 
@@ -107,7 +110,7 @@ func (s *Step) work(accept plan.Block) plan.Block {
 	if s.Mode == Preview {
 		return append(block, s.previews, s.warnOfUnsharedResync(), s.settle())
 	}
-	return append(block, s.ddl.early, s.stage, s.checkAnomaly(), plan.When(s.Succeeded(), s.settle(), accept))
+	return append(block, s.ddl.early, s.stage, s.checkAnomaly(), plan.When(s.Succeeded(), plan.Quiet(s.settle()), accept))
 }
 
 func (s *Step) durableWrites() plan.Block {
@@ -119,7 +122,7 @@ func (s *Step) clearCounts() plan.Block {
 }
 
 func (s *Step) fail() plan.Block {
-	return plan.Block{plan.LetText(s.Status, plan.StatusFailed), s.clearCounts(), s.stopDependants()}
+	return plan.Block{plan.Quiet(plan.LetText(s.Status, plan.StatusFailed), s.clearCounts(), s.stopDependants())}
 }
 
 func (s *Step) stopDependants() plan.Block {
@@ -127,7 +130,7 @@ func (s *Step) stopDependants() plan.Block {
 }
 
 func (s *Step) finish() plan.Statement {
-	return plan.When(plan.Is(s.Status), s.recordSetback(), s.deferHistory(), plan.Report{Node: s.Node.Name, Outcome: s.OutcomeVars})
+	return plan.Quiet(plan.When(plan.Is(s.Status), s.recordSetback(), s.deferHistory(), plan.Report{Node: s.Node.Name, Outcome: s.OutcomeVars}))
 }
 
 // warnOfUnsharedResync tells of an incremental node that would keep rows made from a parent's old ones.

@@ -56,7 +56,7 @@ func (w *Work) KeepView(view View, force plan.Any) (lookUp, write plan.Statement
 	if exists && stored.Role != state.RoleView {
 		dropTable = plan.When(plan.Is(outdated), Drop(stored))
 	}
-	return plan.Compute(outdated, sqltext.Expr("not {1}", w.IsRecorded(record))),
+	return w.askIfRecorded(outdated, record, false),
 		plan.When(append(plan.Any{plan.Is(outdated)}, force...),
 			dropTable, plan.Execs("", w.Dialect.ReplaceView(view.Table, view.Query)), w.Remember(record)),
 		nil

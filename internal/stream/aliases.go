@@ -55,7 +55,7 @@ func (p *Pass) realias(realiased, departures sqltext.Table) plan.Statement {
 		select anonymous_customer_id, ts, customer from {changes} where _identity = 'alias' and {op} <> {remove}`, holes))
 	holes["ends"] = ends
 	changed := p.Var("aliases_changed", sqltype.Boolean)
-	p.Write(plan.When(plan.Is(changed), p.storeAliases(plan.Changes, sqltext.Expr("select * from {1}", realiased))))
+	p.Write(plan.Quiet(plan.When(plan.Is(changed), p.storeAliases(plan.Changes, sqltext.Expr("select * from {1}", realiased)))))
 	return plan.Block{
 		plan.Compute(changed, sqltext.New(
 			"exists (select 1 from {changes} where _identity = 'alias') or exists (select 1 from {departures} where _identity = 'alias')", holes)),

@@ -24,9 +24,11 @@ func (p *Pass) change(relinkAll plan.Any) {
 	holes := sqltext.Holes{
 		"stream": p.table, "changes": p.changes, "departures": renumbering.Departures, "devices": devices,
 		"neighbours": neighbours, "realiased": realiased, "own": activitystream.OwnCustomer(),
-		"op": op, "add": sqltext.Text(plan.OpAdd), "remove": opRemove,
+		"row_id": activitystream.RowID(p.Dialect), "op": op, "add": sqltext.Text(plan.OpAdd), "remove": opRemove,
 		"changed": activitystream.SameRow(stored, sqltext.Const("changes")), "departed": activitystream.SameRow(stored, sqltext.Const("departures")),
 	}
+	holes["on_devices"] = activitystream.Fetch(p.Dialect, p.table,
+		sqltext.New("where anonymous_customer_id in (select anonymous_customer_id from {devices})", holes))
 	identity := p.identity(
 		sqltext.New(`
 			select anonymous_customer_id, ts, customer from {neighbours} where _identity = 'link'
@@ -41,7 +43,7 @@ func (p *Pass) change(relinkAll plan.Any) {
 
 	p.Stage(plan.When(plan.Is(p.hasChanges),
 		p.Fill(renumbering.Departures, "Fetch the stored rows that are replaced or removed.", sqltext.New(`
-			select changes.{op}, stored.*
+			select changes.{op}, {row_id}, stored.*
 			from {stream} as stored
 			join {changes} as changes on {changed}
 			where changes.{op} <> {add}`, holes)),
@@ -50,7 +52,7 @@ func (p *Pass) change(relinkAll plan.Any) {
 			insert into {devices} select distinct anonymous_customer_id, true from {stream} where _identity = 'link'`, holes)}),
 		p.Fill(neighbours, "Fetch their links, and the rows that those may now give to someone else.", neighboursQuery(holes)),
 		p.resolve(identity),
-		p.realias(realiased, renumbering.Departures),
+		plan.Routine("if an alias changed, follow the chains again", p.realias(realiased, renumbering.Departures)),
 		p.Fill(renumbering.Arrivals, "Resolve the added and changed rows.",
 			activitystream.Aliased(arriving, sqltext.Expr("{1}, {2}", op, carried), aliases)),
 		p.Fill(renumbering.Moves, "Find the other rows whose customer changes.", movesQuery(holes, identity, aliases)),
@@ -77,8 +79,7 @@ func neighboursQuery(holes sqltext.Holes) sqltext.SQL {
 			{own} as customer,
 			customer as stored_customer, _aliased_from as stored_aliased_from
 		from (
-			select * from {stream}
-			where anonymous_customer_id in (select anonymous_customer_id from {devices})
+			{on_devices}
 		) as stored
 		where (_identity = 'link'
 				or _identity = 'open' and anonymous_customer_id in (select anonymous_customer_id from {devices} where is_relinked))

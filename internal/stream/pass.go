@@ -38,7 +38,7 @@ func NewPass(env *step.Env, stream, scope string) *Pass {
 	p := &Pass{Work: env.NewWork(scope), table: env.Result(stream)}
 	p.changes, p.hasChanges = p.WorkTable("changes"), p.Var("has_changes", sqltype.Boolean)
 	if _, exists := p.Record(p.table, ""); !exists {
-		p.isNew = plan.Any{plan.Is(p.Var("stream_is_new", sqltype.Boolean))}
+		p.isNew = plan.Any{plan.Is(p.Flag("stream_is_new"))}
 	}
 	return p
 }
@@ -80,7 +80,7 @@ func (p *Pass) gather(node string, op, rows sqltext.SQL) plan.Block {
 		sqltype.Columns{{Name: plan.OpColumn, Type: sqltype.Text}, {Name: "_transformation", Type: sqltype.Text}},
 		givenColumns, sqltype.Columns{{Name: "_identity", Type: sqltype.Text}})
 	return plan.Block{
-		plan.Unless(plan.Is(p.hasChanges), p.Fill(p.changes, "", p.StandIn(columns))),
+		plan.Quiet(plan.Unless(plan.Is(p.hasChanges), p.Fill(p.changes, "", p.StandIn(columns)))),
 		plan.Exec{Why: "Hand the changes to the stream's pass.", SQL: sqltext.New(`
 			insert into {changes}
 			select {op}, {node}, {columns}, _identity
@@ -135,8 +135,8 @@ func (p *Pass) refuseOrphansRows(m member) plan.Statement {
 func (p *Pass) Section() plan.Section {
 	var lookUp plan.Block
 	if len(p.isNew) > 0 {
-		lookUp = plan.Block{plan.Compute(p.Var("stream_is_new", sqltype.Boolean),
-			sqltext.Expr("not {1}", p.IsRecorded(state.Relation{Table: p.table, Role: state.RoleStream})))}
+		lookUp = plan.Block{plan.Routine("see whether the stream's table exists", plan.Compute(p.Flag("stream_is_new"),
+			sqltext.Expr("not {1}", p.IsRecorded(state.Relation{Table: p.table, Role: state.RoleStream}))))}
 		p.build()
 	}
 	p.change(p.windowChanged())
@@ -176,7 +176,7 @@ func (p *Pass) definition() dialect.TableDefinition {
 func (p *Pass) apply(why string, effect plan.Effect, rows sqltext.SQL) plan.Apply {
 	columns := activitystream.Columns()
 	return plan.Apply{
-		Why: why, Table: p.table, Effect: effect, Rows: rows,
+		Why: why, Table: p.table, Effect: effect, Rows: rows, Located: effect == plan.Changes,
 		Columns: columns, Key: columns.Pick([]string{"_transformation", "activity", "activity_id"}),
 	}
 }

@@ -1,6 +1,7 @@
 package update
 
 import (
+	"github.com/xform/xform/internal/dialect"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
@@ -19,27 +20,60 @@ func (u *staging) compare() plan.Block {
 	if len(u.key) == 0 {
 		return plan.Block{u.Fill(u.delta, why, u.keylessDelta()), u.count()}
 	}
-	block := plan.Block{u.Fill(u.delta, why, u.keyedDelta()), u.count()}
+	block := plan.Block{u.findOldestMatch(), u.Fill(u.delta, why, u.keyedDelta()), u.count()}
 	if u.Time == "" {
 		return block
 	}
 	return plan.Block{
-		plan.When(plan.All{plan.Is(u.readFrom), plan.Not{Condition: u.probesFirst()}}, u.probe(u.finished())),
-		plan.When(plan.Is(u.differs()), block, u.recheck(), u.explainFindings()),
+		plan.Routine("stop here if the staged rows equal the stored window",
+			plan.When(plan.All{plan.Is(u.readFrom), plan.Not{Condition: u.probesFirst()}}, u.probe(u.finished()))),
+		plan.When(plan.Is(u.differs()), block,
+			plan.Routine("look in the whole query for keys that seem to have left or entered the window, and compare again", u.recheck()),
+			u.explainFindings()),
 	}
 }
 
-func (u *staging) sameKey(a, b func(name string) sqltext.SQL) sqltext.SQL {
-	return sqltext.Each(" and ", u.key, func(column sqltype.Column) sqltext.SQL {
-		if u.NullableKey {
-			return u.Dialect.SameKey(a(column.Name), b(column.Name), column.Type)
-		}
-		return sqltext.Expr("{1} = {2}", a(column.Name), b(column.Name))
+func (u *staging) equal(a, b sqltext.SQL, t sqltype.Type) sqltext.SQL {
+	if u.NullableKey {
+		return u.Dialect.SameKey(a, b, t)
+	}
+	return sqltext.Expr("{1} = {2}", a, b)
+}
+
+func (u *staging) sameKey(key sqltype.Columns) sqltext.SQL {
+	return sqltext.Each(" and ", key, func(column sqltype.Column) sqltext.SQL {
+		return u.equal(fresh(column.Name), old(column.Name), column.Type)
 	})
 }
 
 func fresh(name string) sqltext.SQL { return sqltext.Column("fresh", name) }
 func old(name string) sqltext.SQL   { return sqltext.Column("old", name) }
+
+func (u *staging) compareFrom() sqltext.Var { return u.Var("compare_from", sqltype.Timestamp) }
+
+// findOldestMatch searches the whole table by key alone, so that the comparison need read whole rows only from that time on.
+func (u *staging) findOldestMatch() plan.Statement {
+	if u.Time == "" {
+		return nil
+	}
+	return plan.When(plan.Is(u.readFrom), plan.Set{
+		Why: "See whether any of their keys is stored with an earlier time.", Vars: []sqltext.Var{u.compareFrom()},
+		Query: sqltext.New(`
+			select {earliest}
+			from (
+				{old}
+			) as old
+			where exists (
+				select 1 from (
+					{fresh}
+				) as fresh
+				where {same_key}
+			)`, sqltext.Holes{
+			"earliest": u.Dialect.Least(u.readFrom, dialect.Cast(u.Dialect, sqltext.Expr("min({1})", old(u.Time)), sqltype.Timestamp)),
+			"old":      u.Stored, "fresh": u.finished(), "same_key": u.sameKey(u.key.Pick(u.stagedKey().Names())),
+		}),
+	})
+}
 
 // keyedDelta also gives each row's stored time, for recheck.
 func (u *staging) keyedDelta() sqltext.SQL {
@@ -56,6 +90,7 @@ func (u *staging) keyedDelta() sqltext.SQL {
 			select *, true as _xf_stored from (
 				{old}
 			) as stored
+			{recent}
 		) as old on {same_key}
 		where old._xf_stored is null or {replaces} and (
 			{differs}
@@ -73,8 +108,9 @@ func (u *staging) keyedDelta() sqltext.SQL {
 				where {same_key}
 			)`, sqltext.Holes{
 		"op": op, "add": opAdd, "change": opChange, "remove": opRemove,
+		"recent":      sqltext.When(u.Time != "", sqltext.Expr("where {1} is null or {2} >= {1}", u.compareFrom(), sqltext.Ident(u.Time))),
 		"stored_time": sqltext.When(u.Time != "", sqltext.Expr(", {1} as _xf_stored_time", old(u.Time))),
-		"fresh":       u.finished(), "old": u.Stored, "same_key": u.sameKey(fresh, old),
+		"fresh":       u.finished(), "old": u.Stored, "same_key": u.sameKey(u.key),
 		"replaces": u.replaces, "differs": sqltext.And(differs, sqltext.When(differs.IsZero(), sqltext.Bool(false))), "may_go": u.mayGo(),
 	})
 }
@@ -102,7 +138,7 @@ func (u *staging) keylessDelta() sqltext.SQL {
 	})
 }
 
-func (u *staging) count() plan.Set {
+func (u *staging) count() plan.Statement {
 	counted := func(condition sqltext.SQL) sqltext.SQL {
 		return sqltext.Expr("count(case when {1} then 1 end)", condition)
 	}
@@ -115,7 +151,7 @@ func (u *staging) count() plan.Set {
 		set.Vars, figures = append(set.Vars, u.suspects()), append(figures, counted(u.isSuspect()))
 	}
 	set.Query = sqltext.Expr("select {1}\nfrom {2}", sqltext.Join(",\n  ", figures), u.delta)
-	return set
+	return plan.Routine("count the rows to add, change and remove", set)
 }
 
 func (u *staging) explainFindings() plan.Statement {

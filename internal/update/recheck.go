@@ -19,21 +19,13 @@ func (u *staging) isSuspect() sqltext.SQL {
 
 // recheck looks the suspect keys up in the whole query, and compares again with what it finds.
 func (u *staging) recheck() plan.Statement {
-	key := u.stagedKey()
-	stored := func(name string) sqltext.SQL { return sqltext.Column("suspect", name) }
-	sameKey := func(read func(string) sqltext.SQL) sqltext.SQL {
-		return sqltext.Each(" and ", key, func(column sqltype.Column) sqltext.SQL {
-			storedColumn, _ := u.key.Find(column.Name)
-			value := u.Dialect.Convert(read(column.Name), column.Type, storedColumn.Type)
-			if u.NullableKey {
-				return u.Dialect.SameKey(value, stored(column.Name), storedColumn.Type)
-			}
-			return sqltext.Expr("{1} = {2}", value, stored(column.Name))
-		})
-	}
 	found := func(name string) sqltext.SQL { return sqltext.Column("found", name) }
+	sameKey := sqltext.Each(" and ", u.stagedKey(), func(column sqltype.Column) sqltext.SQL {
+		stored, _ := u.key.Find(column.Name)
+		return u.equal(u.Dialect.Convert(found(column.Name), column.Type, stored.Type), sqltext.Column("suspect", column.Name), stored.Type)
+	})
 	holes := sqltext.Holes{
-		"whole": u.read(u.isAfterFloor(u.ReadTime)), "delta": u.delta, "is_suspect": u.isSuspect(), "same_key": sameKey(found),
+		"whole": u.read(u.isAfterFloor(u.ReadTime)), "delta": u.delta, "is_suspect": u.isSuspect(), "same_key": sameKey,
 		"stage": u.stage, "recheck": u.past, "time": found(u.Time), "from": u.readFrom, "is_due": sqltext.And(u.isDue(found(u.Time))),
 		"op": op, "remove": opRemove, "exact": u.exact, "now": plan.Now,
 	}

@@ -61,18 +61,20 @@ type staging struct {
 	window
 	columns, key       sqltype.Columns
 	stage, delta, past sqltext.Table
+	isStagedAsStored   bool
 }
 
 // Stage adds to a step the statements that read its window, validate it, and
 // find how it differs from the stored rows.
 func Stage(s *step.Step, spec Spec) Changes {
-	if spec.Finished == nil {
+	isStagedAsStored := spec.Finished == nil
+	if isStagedAsStored {
 		for _, item := range spec.Staged {
 			spec.Finished = append(spec.Finished, Item{item.Column, sqltext.Ident(item.Name)})
 		}
 	}
 	u := &staging{
-		Step: s, Spec: spec, window: newWindow(s), columns: columnsOf(spec.Finished),
+		Step: s, Spec: spec, window: newWindow(s), columns: columnsOf(spec.Finished), isStagedAsStored: isStagedAsStored,
 		stage: s.WorkTable("stage"), delta: s.WorkTable("delta"), past: s.WorkTable("recheck"),
 	}
 	u.key = u.columns.Pick(spec.Key)
@@ -80,7 +82,8 @@ func Stage(s *step.Step, spec Spec) Changes {
 	rows := u.read(u.inWindow())
 	work := plan.Block{
 		u.chooseWindow(), plan.LetBool(u.differs(), true),
-		plan.When(u.probesFirst(), u.probe(u.finish(sqltext.Expr("(\n  {1}\n) as staged", rows)))),
+		plan.Routine("if the query is quick, compare it in place first, and stop if nothing differs",
+			plan.When(u.probesFirst(), u.probe(u.finish(sqltext.Expr("(\n  {1}\n) as staged", rows))))),
 		plan.When(plan.Is(u.differs()),
 			s.Fill(u.stage, "Read the query's rows that this run covers.", rows),
 			u.validate(),
@@ -100,7 +103,7 @@ func Stage(s *step.Step, spec Spec) Changes {
 	changes := Changes{
 		Columns: u.columns, Loaded: u.finished(), Delta: sqltext.Expr("select * from {1}", u.delta),
 		HasDelta:     plan.All{plan.Not{Condition: spec.Empty}, s.FoundChanges()},
-		StageNothing: s.Fill(u.stage, "", s.StandIn(columnsOf(spec.Staged))),
+		StageNothing: plan.Block{plan.Quiet(s.Fill(u.stage, "", s.StandIn(columnsOf(spec.Staged))))},
 	}
 	if s.Mode.Reconciles() {
 		changes.Delta = sqltext.Expr("{1} where {2} = {3} or not {4}", changes.Delta, op, opAdd, s.Unapplied)
@@ -144,6 +147,9 @@ func (u *staging) read(condition sqltext.SQL) sqltext.SQL {
 func (u *staging) finished() sqltext.SQL { return u.finish(u.usable()) }
 
 func (u *staging) finish(staged sqltext.Fragment) sqltext.SQL {
+	if u.isStagedAsStored && !u.parks() {
+		return sqltext.Expr("select * from {1}", staged)
+	}
 	return sqltext.New(`
 		select
 			{items}

@@ -54,11 +54,12 @@ func (u *staging) validate() plan.Block {
 		set.Vars = append(set.Vars, latest)
 		figures = append(figures, dialect.Cast(u.Dialect,
 			sqltext.Expr("max(case when {1} then {2} end)", u.isNewest(), sqltext.Ident(u.Time)), sqltype.Timestamp))
-		block = append(block, plan.When(plan.Is(latest), plan.Let{Var: u.Watermark, Value: plan.Copy(latest)}, plan.LetBool(u.Dirty, true)))
+		block = append(block, plan.Routine("move the watermark to :latest",
+			plan.When(plan.Is(latest), plan.Let{Var: u.Watermark, Value: plan.Copy(latest)}, plan.LetBool(u.Dirty, true))))
 	}
 	if anyInvalid := u.anyInvalid(); !anyInvalid.IsZero() && !u.parks() {
 		set.Vars, figures = append(set.Vars, invalid), append(figures, anyInvalid)
-		block = append(block, plan.When(plan.Is(invalid), u.refuse()))
+		block = append(block, plan.Routine("if any is invalid, fail with their count and a few examples", plan.When(plan.Is(invalid), u.refuse())))
 	}
 	set.Query = sqltext.Expr("select {1}\nfrom {2}", sqltext.Join(",\n  ", figures), u.usable())
 	return plan.Block{set, block}

@@ -1,0 +1,35 @@
+package activitystream
+
+import (
+	"github.com/xform/xform/internal/dialect"
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+)
+
+// RowID selects plan.RowIDColumn of the stream's rows, called stored. It is NULL where the engine has none.
+func RowID(d dialect.Expressions) sqltext.SQL {
+	id := dialect.Cast(d, sqltext.Null, sqltype.BigInt)
+	if locator, locates := d.(dialect.Locator); locates {
+		id = locator.RowID(sqltext.Const("stored"))
+	}
+	return sqltext.Expr("{1} as {2}", id, sqltext.Const(plan.RowIDColumn))
+}
+
+// Fetch selects, with RowID, the whole rows that some searches find. A search
+// follows "from <stream> as stored", and no two find one row. Where it can, Fetch
+// searches first and reads the other columns of only the rows found.
+func Fetch(d dialect.Expressions, stream sqltext.Table, searches ...sqltext.SQL) sqltext.SQL {
+	each := func(columns sqltext.SQL) sqltext.SQL {
+		return sqltext.Each("\nunion all\n", searches, func(search sqltext.SQL) sqltext.SQL {
+			return sqltext.Expr("select {1}\nfrom {2} as stored\n{3}", columns, stream, search)
+		})
+	}
+	whole := sqltext.Expr("stored.*, {1}", RowID(d))
+	locator, locates := d.(dialect.Locator)
+	if !locates {
+		return each(whole)
+	}
+	id := locator.RowID(sqltext.Const("stored"))
+	return sqltext.Expr("select {1}\nfrom {2} as stored\nwhere {3} in (\n  {4}\n)", whole, stream, id, each(id))
+}
