@@ -2,6 +2,7 @@ package sqltext
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/xform/xform/internal/diag"
 )
@@ -28,7 +29,7 @@ type userSpan struct {
 // Render writes the SQL out, with each variable as spell gives it.
 func (s SQL) Render(spell func(Var) string) Rendered {
 	r := renderer{spell: spell}
-	r.write(s, nil)
+	r.write(s, 0)
 	r.result.Text = string(r.text)
 	return r.result
 }
@@ -65,33 +66,39 @@ type renderer struct {
 	lineStart int
 }
 
-func (r *renderer) write(s SQL, indent []byte) {
-	start := len(r.text)
-	switch {
-	case s.user != nil:
-		r.result.users = append(r.result.users, userSpan{s.user, start})
-		r.text = append(r.text, s.user.Text...)
-	case s.variable != nil:
-		r.text = append(r.text, r.spell(*s.variable)...)
-		r.result.Variables = append(r.result.Variables, VarSpan{*s.variable, start, len(r.text)})
-	case s.children != nil:
-		line := r.text[r.lineStart:]
-		indent = bytes.Repeat([]byte{' '}, len(line)-len(bytes.TrimLeft(line, " ")))
-		for _, child := range s.children {
-			r.write(child, indent)
-		}
-	case s.verbatim != "":
-		r.text = append(r.text, s.verbatim...)
-	default:
-		r.writeSyntax(s.syntax, indent)
+func (r *renderer) write(s SQL, indent int) {
+	if s.piece != nil {
+		s.piece.render(r, indent)
 	}
 }
 
-func (r *renderer) writeSyntax(syntax string, indent []byte) {
-	for i := range len(syntax) {
-		if syntax[i] != '\n' {
-			r.text = append(r.text, syntax[i])
-			continue
+func (v verbatim) render(r *renderer, _ int) { r.text = append(r.text, v...) }
+
+func (u *userSQL) render(r *renderer, _ int) {
+	r.result.users = append(r.result.users, userSpan{(*diag.Snippet)(u), len(r.text)})
+	r.text = append(r.text, u.Text...)
+}
+
+func (v *Var) render(r *renderer, _ int) {
+	start := len(r.text)
+	r.text = append(r.text, r.spell(*v)...)
+	r.result.Variables = append(r.result.Variables, VarSpan{*v, start, len(r.text)})
+}
+
+func (s sequence) render(r *renderer, _ int) {
+	line := r.text[r.lineStart:]
+	indent := len(line) - len(bytes.TrimLeft(line, " "))
+	for _, part := range s {
+		r.write(part, indent)
+	}
+}
+
+// render leaves out a line that has stayed blank.
+func (s syntax) render(r *renderer, indent int) {
+	for line := range strings.Lines(string(s)) {
+		text, ends := strings.CutSuffix(line, "\n")
+		if r.text = append(r.text, text...); !ends {
+			return
 		}
 		if len(bytes.TrimLeft(r.text[r.lineStart:], " ")) == 0 {
 			r.text = r.text[:r.lineStart]
@@ -99,6 +106,6 @@ func (r *renderer) writeSyntax(syntax string, indent []byte) {
 			r.text = append(r.text, '\n')
 			r.lineStart = len(r.text)
 		}
-		r.text = append(r.text, indent...)
+		r.text = append(r.text, strings.Repeat(" ", indent)...)
 	}
 }

@@ -14,62 +14,74 @@ import (
 type Fragment interface{ SQL() SQL }
 
 // SQL is an immutable piece of SQL. The zero value is empty.
-type SQL struct {
-	// Exactly one of the following describes the piece.
-	syntax   string // generated; its lines are indented with their surroundings
-	verbatim string // a literal or a name, whose line breaks are data
-	user     *diag.Snippet
-	variable *Var
-	children []SQL
+type SQL struct{ piece piece }
+
+// piece is one of the types below, or nil.
+type piece interface {
+	render(r *renderer, indent int)
 }
+
+type (
+	// syntax is generated text, whose lines are indented with their surroundings.
+	syntax string
+	// verbatim is a literal or a name, whose line breaks are data.
+	verbatim string
+	userSQL  diag.Snippet
+	sequence []SQL
+)
 
 // SQL makes a piece of SQL a Fragment.
 func (s SQL) SQL() SQL { return s }
 
 // IsZero reports whether the piece is empty.
-func (s SQL) IsZero() bool {
-	return s.syntax == "" && s.verbatim == "" && s.user == nil && s.variable == nil && len(s.children) == 0
-}
+func (s SQL) IsZero() bool { return s.piece == nil }
 
 // Null is the untyped NULL.
 var Null = Const("null")
 
 // Ident returns a quoted identifier.
 func Ident(name string) SQL {
-	return SQL{verbatim: `"` + strings.ReplaceAll(name, `"`, `""`) + `"`}
+	return SQL{verbatim(quoted(name))}
 }
+
+func quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // Column returns a quoted column of a generated alias: alias."name".
 func Column(alias constant, name string) SQL {
-	return SQL{children: []SQL{{syntax: string(alias) + "."}, Ident(name)}}
+	return SQL{verbatim(string(alias) + "." + quoted(name))}
 }
 
 // Text returns a string literal.
 func Text(text string) SQL {
-	return SQL{verbatim: "'" + strings.ReplaceAll(text, "'", "''") + "'"}
+	return SQL{verbatim("'" + strings.ReplaceAll(text, "'", "''") + "'")}
 }
 
 // Int returns an integer literal.
-func Int[N ~int | ~int64](n N) SQL { return SQL{verbatim: sqltype.IntValue(int64(n)).Text} }
+func Int[N ~int | ~int64](n N) SQL { return SQL{verbatim(sqltype.IntValue(int64(n)).Text)} }
 
 // Bool returns true or false.
-func Bool(b bool) SQL { return SQL{verbatim: sqltype.BoolValue(b).Text} }
+func Bool(b bool) SQL { return SQL{verbatim(sqltype.BoolValue(b).Text)} }
 
 // Time returns a UTC timestamp literal.
-func Time(t time.Time) SQL { return SQL{verbatim: "timestamp '" + sqltype.TimeValue(t).Text + "'"} }
+func Time(t time.Time) SQL { return SQL{verbatim("timestamp '" + sqltype.TimeValue(t).Text + "'")} }
 
 // Spelling returns text that a dialect or an engine chose, such as a type's
 // name. It must never hold a user's text.
-func Spelling(text string) SQL { return SQL{syntax: text} }
+func Spelling(text string) SQL {
+	if text == "" {
+		return SQL{}
+	}
+	return SQL{syntax(text)}
+}
 
 // User returns a user's own SQL, unchanged and with its position. A line
 // break follows it where it could end in a comment.
 func User(snippet diag.Snippet) SQL {
-	piece := SQL{user: &snippet}
+	text := SQL{(*userSQL)(&snippet)}
 	if lastLine := snippet.Text[strings.LastIndexByte(snippet.Text, '\n')+1:]; strings.Contains(lastLine, "--") {
-		return SQL{children: []SQL{piece, {syntax: "\n"}}}
+		return SQL{sequence{text, Spelling("\n")}}
 	}
-	return piece
+	return text
 }
 
 // Table names a table or a view. A session's own temporary tables have no Schema.
@@ -80,7 +92,7 @@ func (t Table) SQL() SQL {
 	if t.Schema == "" {
 		return Ident(t.Name)
 	}
-	return SQL{children: []SQL{Ident(t.Schema), {syntax: "."}, Ident(t.Name)}}
+	return SQL{verbatim(quoted(t.Schema) + "." + quoted(t.Name))}
 }
 
 // Var is a variable of a plan, known only when the plan runs. It reaches the
@@ -94,4 +106,4 @@ type Var struct {
 }
 
 // SQL makes a variable a Fragment.
-func (v Var) SQL() SQL { return SQL{variable: &v} }
+func (v Var) SQL() SQL { return SQL{&v} }

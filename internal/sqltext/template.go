@@ -3,6 +3,7 @@ package sqltext
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -19,52 +20,59 @@ func Const(text constant) SQL { return New(text, nil) }
 // New fills a template. A fragment of several lines takes the indentation of
 // its hole's line, and a line that holds only an empty fragment is left out.
 // A hole with no fragment is a mistake in xform, and panics.
-func New(template constant, holes Holes) SQL {
-	pieces := split(template)
-	children := make([]SQL, len(pieces))
-	for i, piece := range pieces {
-		if i%2 == 0 {
-			children[i] = SQL{syntax: piece}
-			continue
-		}
-		fragment, filled := holes[piece]
-		if !filled {
-			panic(fmt.Sprintf("sqltext: nothing fills {%s} in %q", piece, template))
-		}
-		children[i] = fragment.SQL()
-	}
-	return SQL{children: children}
+func New(text constant, holes Holes) SQL {
+	return fill(text, func(hole string) Fragment { return holes[hole] })
 }
 
-// Expr fills a one-line template whose holes are {1}, {2} and so on.
-func Expr(template constant, fragments ...Fragment) SQL {
-	holes := make(Holes, len(fragments))
-	for i, fragment := range fragments {
-		holes[Int(i+1).verbatim] = fragment
+// Expr fills a short template whose holes are {1}, {2} and so on.
+func Expr(text constant, fragments ...Fragment) SQL {
+	return fill(text, func(hole string) Fragment {
+		if n, _ := strconv.Atoi(hole); n >= 1 && n <= len(fragments) {
+			return fragments[n-1]
+		}
+		return nil
+	})
+}
+
+func fill(text constant, fragmentFor func(hole string) Fragment) SQL {
+	t := parse(text)
+	if len(t.holes) == 0 {
+		return t.texts[0]
 	}
-	return New(template, holes)
+	filled := append(make(sequence, 0, len(t.texts)+len(t.holes)), t.texts[0])
+	for i, hole := range t.holes {
+		fragment := fragmentFor(hole)
+		if fragment == nil {
+			panic(fmt.Sprintf("sqltext: nothing fills {%s} in %q", hole, text))
+		}
+		filled = append(filled, fragment.SQL(), t.texts[i+1])
+	}
+	return SQL{filled}
+}
+
+// template is a constant cut at its holes, with one more text than holes.
+type template struct {
+	texts []SQL
+	holes []string
 }
 
 var (
-	holePattern    = regexp.MustCompile(`\{[a-z0-9_]+\}`)
-	splitTemplates sync.Map
+	holePattern = regexp.MustCompile(`\{[a-z0-9_]+\}`)
+	templates   sync.Map
 )
 
-// split returns a template's text and hole names in turn.
-func split(template constant) []string {
-	if cached, found := splitTemplates.Load(template); found {
-		return cached.([]string)
+func parse(text constant) *template {
+	if cached, found := templates.Load(text); found {
+		return cached.(*template)
 	}
-	text := dedent(string(template))
-	var pieces []string
-	end := 0
-	for _, hole := range holePattern.FindAllStringIndex(text, -1) {
-		pieces = append(pieces, text[end:hole[0]], text[hole[0]+1:hole[1]-1])
+	t, body, end := &template{}, dedent(string(text)), 0
+	for _, hole := range holePattern.FindAllStringIndex(body, -1) {
+		t.texts, t.holes = append(t.texts, Spelling(body[end:hole[0]])), append(t.holes, body[hole[0]+1:hole[1]-1])
 		end = hole[1]
 	}
-	pieces = append(pieces, text[end:])
-	splitTemplates.Store(template, pieces)
-	return pieces
+	t.texts = append(t.texts, Spelling(body[end:]))
+	templates.Store(text, t)
+	return t
 }
 
 // dedent lets a template start on its own line, indented by tabs like the Go around it.
@@ -80,18 +88,16 @@ func dedent(text string) string {
 
 // Join puts a separator between the fragments that are not empty.
 func Join[F Fragment](separator constant, fragments []F) SQL {
-	children := make([]SQL, 0, 2*len(fragments))
+	between, joined := Spelling(string(separator)), make(sequence, 0, 2*len(fragments))
 	for _, fragment := range fragments {
-		piece := fragment.SQL()
-		if piece.IsZero() {
-			continue
+		if sql := fragment.SQL(); !sql.IsZero() {
+			joined = append(joined, between, sql)
 		}
-		if len(children) > 0 {
-			children = append(children, SQL{syntax: string(separator)})
-		}
-		children = append(children, piece)
 	}
-	return SQL{children: children}
+	if len(joined) == 0 {
+		return SQL{}
+	}
+	return SQL{joined[1:]}
 }
 
 // Each joins the SQL that spell gives for each item.
