@@ -1,0 +1,105 @@
+// The panel that describes one node.
+
+/** @type {(title: string, ...content: Child[]) => HTMLElement} */
+const section = (title, ...content) => html("section", {}, html("h3", {}, title), ...content);
+
+/** @type {(pairs: [string, string|undefined][]) => HTMLElement} */
+const pairList = (pairs) => html("dl", {}, ...pairs.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
+
+/** @type {(title: string, names: string[]) => Child} */
+const linkList = (title, names) => names.length > 0 && section(title, fill(html("div", { class: "links" }), {}, names.map(nodeLink)));
+
+/**
+ * @param {ProjectNode} node
+ * @returns {Child[]}
+ */
+function overviewTab(node) {
+  const chart = chartOf(node);
+  return [
+    chart && section(chart.title, chart.element),
+    node.sql && section("SQL", sqlBlock(node.sql)),
+    node.settings && section("Settings", pairList(node.settings.map(({ name, value }) => [name, value]))),
+    linkList("Comes after", parentsOf(node.name)),
+    linkList("Feeds", childrenOf(node.name)),
+  ];
+}
+
+/**
+ * @param {ProjectNode} node
+ * @returns {Child[]}
+ */
+function columnsTab({ columns = [] }) {
+  return [
+    columns.length > 0 && dataTable(["column", "type"], columns.map(({ name, type }) => ({ column: name, type: type ?? "" }))),
+    (!columns.length || columns.some((column) => !column.type)) && remark("Only what the definition tells is listed. A built table has the rest."),
+  ];
+}
+
+/**
+ * @param {ProjectNode} node
+ * @returns {Child[]}
+ */
+function compiledTab(node) {
+  const holder = html("div");
+  compiledSQL(node.name).then((sql) => holder.append(sql ? sqlBlock(sql) : remark(`A ${node.kind} has no step of its own in a run.`)));
+  return [holder];
+}
+
+/**
+ * @param {ProjectNode} node
+ * @returns {Child[]}
+ */
+function historyTab(node) {
+  /** @type {(title: string, part: HistoryPart, columns: string[]) => Child} */
+  const own = (title, part, columns) => {
+    const rows = historyRows(part).filter((row) => row.node === node.name);
+    return rows.length > 0 && section(title, dataTable(columns, rows));
+  };
+  const parts = [
+    own("Failures, anomalies and warnings", "incidents", ["run_id", "status", "message"]),
+    own("Latest steps", "steps", ["run_id", "status", "action", "added", "changed", "removed", "started_at"]),
+    own("Latest open exceptions", "exceptions", ["id", "reason", "column", "value"]),
+    own("Latest loads", "loads", ["load_id", "file", "rows", "status", "snapshot_time"]),
+  ];
+  return parts.some(Boolean) ? parts : [remark("This page holds no history of the node.")];
+}
+
+const DETAIL_TABS = new Map([
+  ["overview", { title: "Overview", content: overviewTab }],
+  ["columns", { title: "Columns", content: columnsTab }],
+  ["compiled", { title: "Compiled SQL", content: compiledTab }],
+  ["history", { title: "History", content: historyTab }],
+]);
+
+/**
+ * @param {string} href
+ * @param {boolean} isCurrent
+ * @param {...Child} content
+ * @returns {HTMLElement}
+ */
+function tabLink(href, isCurrent, ...content) {
+  return html("a", { href, "aria-current": String(isCurrent) }, ...content);
+}
+
+/**
+ * @param {ProjectNode} node
+ * @param {string|undefined} tabName
+ */
+function showDetails(node, tabName) {
+  const current = DETAIL_TABS.get(tabName) ?? DETAIL_TABS.get("overview");
+  const facts = [
+    node.rows !== undefined && plural(node.rows, "row"),
+    node.watermark && `up to ${node.watermark}`,
+    node.open_exceptions && plural(node.open_exceptions, "open exception"),
+  ].filter(Boolean);
+  byId("details").replaceChildren(
+    html("div", { class: "heading", "data-kind": node.kind },
+      html("a", { class: "close", href: "#/lineage", "aria-label": "Close" }, "×"),
+      html("p", { class: "kind" }, node.kind),
+      html("h2", {}, node.name),
+      node.description && html("p", { class: "description" }, node.description),
+      html("p", { class: "facts" }, node.standing && badge(node.standing), ...(node.tags ?? []).map((tag) => html("span", { class: "badge" }, `#${tag}`)), facts.join(" · ")),
+      node.note && remark(node.note)),
+    html("nav", { class: "tabs" }, ...[...DETAIL_TABS].map(([name, tab]) => tabLink(`#/node/${node.name}/${name}`, tab === current, tab.title))),
+    html("div", { class: "content" }, ...current.content(node)));
+}
