@@ -156,7 +156,7 @@ func (c *call) changeLoads(ctx context.Context, choice landing.Choice, ids []str
 		c.say("This takes effect at the next `xform run`.")
 		return nil
 	})
-	if _, isMistake := errors.AsType[landing.Mistake](err); isMistake {
+	if _, isMistake := errors.AsType[landing.RequestError](err); isMistake {
 		return app.Invalid(err)
 	}
 	return err

@@ -11,10 +11,10 @@ import (
 	"github.com/xform/xform/internal/sqltext"
 )
 
-// A Mistake is a request that names no load, or that cannot apply to one. Nothing has changed.
-type Mistake string
+// A RequestError is a request that names no load, or that cannot apply to one. Nothing has changed.
+type RequestError string
 
-func (m Mistake) Error() string { return string(m) }
+func (e RequestError) Error() string { return string(e) }
 
 // Choice names some loads: by their IDs, or all those of a Source, or only its Last run's.
 type Choice struct {
@@ -46,7 +46,7 @@ func landedOf(source string) sqltext.SQL {
 		sqltext.When(source != "", sqltext.Expr("source = {1}", sqltext.Text(source))))
 }
 
-// Choose finds loads in the ledger. An id that no load has is a Mistake.
+// Choose finds loads in the ledger. An id that no load has is a RequestError.
 func (w Warehouse) Choose(ctx context.Context, choice Choice) (Chosen, error) {
 	loads, err := w.loads(ctx, sqltext.And(landedOf(choice.Source),
 		sqltext.When(len(choice.IDs) > 0, sqltext.Expr("load_id in ({1})", sqltext.Each(", ", choice.IDs, sqltext.Int)))))
@@ -55,12 +55,12 @@ func (w Warehouse) Choose(ctx context.Context, choice Choice) (Chosen, error) {
 	}
 	for _, id := range choice.IDs {
 		if !slices.ContainsFunc(loads, func(l *load) bool { return l.id == id }) {
-			return Chosen{}, Mistake(fmt.Sprintf("there is no load %d; `xform loads list` shows them all", id))
+			return Chosen{}, RequestError(fmt.Sprintf("there is no load %d; `xform loads list` shows them all", id))
 		}
 	}
 	if choice.Last {
 		if len(loads) == 0 {
-			return Chosen{}, Mistake(fmt.Sprintf("source %s has no load", choice.Source))
+			return Chosen{}, RequestError(fmt.Sprintf("source %s has no load", choice.Source))
 		}
 		last := loads[len(loads)-1].firstOfRun
 		loads = filter(loads, func(l *load) bool { return l.firstOfRun == last })
@@ -89,7 +89,7 @@ func (c Chosen) Exclude(ctx context.Context) error {
 func (c Chosen) Include(ctx context.Context) error {
 	for _, l := range c.loads {
 		if l.purged {
-			return Mistake(fmt.Sprintf("load %d was purged, so it has no records to put back", l.id))
+			return RequestError(fmt.Sprintf("load %d was purged, so it has no records to put back", l.id))
 		}
 	}
 	return c.change(ctx, func(l *load) { l.excluded = false })

@@ -3,6 +3,7 @@ package landing
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/records"
@@ -32,8 +33,8 @@ func stream[B any](
 	for range batchesAhead {
 		free <- new(B)
 	}
-	go func() {
-		defer close(full)
+	var filling sync.WaitGroup
+	filling.Go(func() {
 		for buffer := range free {
 			vectors, err := fill(buffer)
 			full <- filled{buffer, vectors, err}
@@ -41,11 +42,10 @@ func stream[B any](
 				return
 			}
 		}
-	}()
+	})
 	defer func() {
 		close(free)
-		for range full { // The goroutine must have let go of its files.
-		}
+		filling.Wait() // The goroutine never blocks on full, which has room for every buffer.
 	}()
 
 	var last filled
