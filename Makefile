@@ -25,9 +25,10 @@ test-trino: ## Run the tests on a throw-away Trino, or on XFORM_TEST_TRINO_URL; 
 faults: ## Kill runs at many more moments than make test does
 	XFORM_FAULT_ROUNDS=40 go test ./internal/e2e -run TestFaults -v -timeout 60m
 
-lint: ## Lint the code and the tests
+lint: ## Lint the code, the tests and the workflows
 	go vet ./...
 	golangci-lint run ./...
+	actionlint .github/workflows/ci.yml docs/workflow.yml
 
 install: build ## Install the binary in PREFIX/bin
 	install -d "$(DESTDIR)$(PREFIX)/bin"
@@ -37,7 +38,7 @@ dist: ## Write an archive and its checksum to dist/
 	rm -rf dist
 	mkdir -p dist/xform/completions
 	go build -buildvcs=auto -trimpath -ldflags '-s -w' -o dist/xform/xform ./cmd/xform
-	cp LICENSE README.md dist/xform/
+	cp LICENSE README.md CONTRIBUTING.md dist/xform/
 	cp -R docs dist/xform/
 	for shell in bash zsh fish; do dist/xform/xform completion $$shell > dist/xform/completions/xform.$$shell || exit; done
 	cd dist && name="xform_$$(xform/xform version | cut -d' ' -f2 | tr -d '()')_$$(go env GOOS)_$$(go env GOARCH)" && \
