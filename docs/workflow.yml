@@ -39,16 +39,16 @@ jobs:
 
       - name: Validate
         run: xform validate -t prod
-      - name: Unit tests
-        run: xform test -t prod --exclude tag:data
 
-      - name: Plan
+      - name: Test and plan
         if: github.event.pull_request.head.repo.full_name == github.repository
         env:
           DATABASE_URL: ${{ secrets.DATABASE_URL }}
-        run: xform plan -t prod | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"
+        run: |
+          xform test -t prod
+          xform plan -t prod | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"
 
-      - name: Run
+      - name: Run and test
         if: github.event_name != 'pull_request'
         env:
           DATABASE_URL: ${{ secrets.DATABASE_URL }}
