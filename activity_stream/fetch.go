@@ -16,13 +16,21 @@ func RowID(d dialect.Expressions) sqltext.SQL {
 	return sqltext.Expr("{1} as {2}", id, sqltext.Const(plan.RowIDColumn))
 }
 
-// Fetch selects, with RowID, the whole rows that some searches find. A search
-// follows "from <stream> as stored", and no two find one row. Where it can, Fetch
-// searches first and reads the other columns of only the rows found.
-func Fetch(d dialect.Expressions, stream sqltext.Table, searches ...sqltext.SQL) sqltext.SQL {
+// Search finds the stream's rows, called stored, that match one of a few rows, called wanted.
+type Search struct{ Wanted, On sqltext.SQL }
+
+// Fetch selects, with RowID, the whole rows that some searches find. No row may
+// be found twice. Where it can, Fetch searches first and then reads the other
+// columns of only the rows found.
+func Fetch(d dialect.Expressions, stream sqltext.Table, searches ...Search) sqltext.SQL {
+	stored := sqltext.Const("stored")
 	each := func(columns sqltext.SQL) sqltext.SQL {
-		return sqltext.Each("\nunion all\n", searches, func(search sqltext.SQL) sqltext.SQL {
-			return sqltext.Expr("select {1}\nfrom {2} as stored\n{3}", columns, stream, search)
+		return sqltext.Each("\nunion all\n", searches, func(search Search) sqltext.SQL {
+			join := sqltext.Expr("join {1} as stored\n  on {2}", stream, search.On)
+			if prober, probes := d.(dialect.Prober); probes {
+				join = prober.ProbeJoin(stream, stored, search.On)
+			}
+			return sqltext.Expr("select {1}\nfrom ({2}) as wanted\n{3}", columns, search.Wanted, join)
 		})
 	}
 	whole := sqltext.Expr("stored.*, {1}", RowID(d))
@@ -30,6 +38,6 @@ func Fetch(d dialect.Expressions, stream sqltext.Table, searches ...sqltext.SQL)
 	if !locates {
 		return each(whole)
 	}
-	id := locator.RowID(sqltext.Const("stored"))
+	id := locator.RowID(stored)
 	return sqltext.Expr("select {1}\nfrom {2} as stored\nwhere {3} in (\n  {4}\n)", whole, stream, id, each(id))
 }

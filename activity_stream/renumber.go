@@ -43,15 +43,19 @@ func (r Renumbering) TouchedQuery() sqltext.SQL {
 
 // TailsQuery fills Tails: their stored rows from that time on, and the one before.
 func (r Renumbering) TailsQuery() sqltext.SQL {
+	inTail := sqltext.Const(`
+		stored.activity = wanted.activity
+		and (stored.activity_repeated_at is null or stored.activity_repeated_at >= wanted.since)`)
 	return Fetch(r.Dialect, r.Stream,
-		sqltext.New(`
-			join {touched} as touched on touched.person = stored.customer and touched.activity = stored.activity
-			where not touched.is_anonymous
-				and (stored.activity_repeated_at is null or stored.activity_repeated_at >= touched.since)`, r.holes()),
-		sqltext.New(`
-			join {touched} as touched on touched.person = stored.anonymous_customer_id and touched.activity = stored.activity
-			where touched.is_anonymous and stored.customer is null
-				and (stored.activity_repeated_at is null or stored.activity_repeated_at >= touched.since)`, r.holes()))
+		Search{
+			Wanted: sqltext.Expr("select * from {1} where not is_anonymous", r.Touched),
+			On:     sqltext.Expr("stored.customer = wanted.person and {1}", inTail),
+		},
+		Search{
+			Wanted: sqltext.Expr("select * from {1} where is_anonymous", r.Touched),
+			// A plain "customer is null" could be looked up in the index of customers, where it finds every anonymous row.
+			On: sqltext.Expr("stored.anonymous_customer_id = wanted.person and (stored.customer is null) = wanted.is_anonymous and {1}", inTail),
+		})
 }
 
 // ChangeSetQuery selects the stream's final change set. Numbering resumes where each tail starts.

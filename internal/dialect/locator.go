@@ -8,3 +8,9 @@ type Locator interface {
 	// RowID is the bigint of an alias's row. The table has no column that hides it.
 	RowID(alias sqltext.Fragment) sqltext.SQL
 }
+
+// Prober is a Dialect whose engine has indexes, but would often rather scan a whole table than use them for a join.
+type Prober interface {
+	// ProbeJoin follows "from <few rows>", and joins each of them through an index to a table's rows.
+	ProbeJoin(table sqltext.Table, alias, on sqltext.Fragment) sqltext.SQL
+}

@@ -27,8 +27,10 @@ func (p *Pass) change(relinkAll plan.Any) {
 		"row_id": activitystream.RowID(p.Dialect), "op": op, "add": sqltext.Text(plan.OpAdd), "remove": opRemove,
 		"changed": activitystream.SameRow(stored, sqltext.Const("changes")), "departed": activitystream.SameRow(stored, sqltext.Const("departures")),
 	}
-	holes["on_devices"] = activitystream.Fetch(p.Dialect, p.table,
-		sqltext.New("where anonymous_customer_id in (select anonymous_customer_id from {devices})", holes))
+	holes["on_devices"] = activitystream.Fetch(p.Dialect, p.table, activitystream.Search{
+		Wanted: sqltext.Expr("select distinct anonymous_customer_id from {1}", devices),
+		On:     sqltext.Const("stored.anonymous_customer_id = wanted.anonymous_customer_id"),
+	})
 	identity := p.identity(
 		sqltext.New(`
 			select anonymous_customer_id, ts, customer from {neighbours} where _identity = 'link'
