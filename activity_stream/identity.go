@@ -40,20 +40,22 @@ func (i Identity) OwnersQuery() sqltext.SQL {
 // Each link holds the id from the start of the identity window before it, or
 // from just after the previous link if that is later; the first, from the beginning.
 func (i Identity) MomentsQuery() sqltext.SQL {
+	// The smallest customer is ranked, not taken by min: that would keep the
+	// bytewise collation, under which the stream's indexes cannot find it.
 	d := i.Dialect
 	return sqltext.New(`
 		with links as (
-			select anonymous_customer_id, ts, min({customer}) as customer
+			select *, row_number() over (partition by anonymous_customer_id, ts order by {customer}) as place
 			from (
 				{links}
 			) as links
 			where anonymous_customer_id in (select anonymous_customer_id from {owners} where customer is null)
-			group by anonymous_customer_id, ts
 		),
 		spans as (
 			select anonymous_customer_id, customer, row_number() over in_turn as span,
 				{starts_at} as starts_at
 			from links
+			where place = 1
 			window in_turn as (partition by anonymous_customer_id order by ts)
 		),
 		marks as (
