@@ -19,11 +19,12 @@ import (
 )
 
 // A copy is stored as pieces, each a Zstandard frame in base64: text is the one
-// type that every engine stores alike, and a piece fits in any engine's statement.
+// type that every engine stores alike. Pieces are small because DuckDB must hold
+// 2,048 of them in memory at once to commit, whatever its memory_limit.
 const (
-	pieceSize      = 256 << 10
-	piecesPerBatch = 4
-	piecesPerQuery = 64
+	pieceSize      = 16 << 10
+	piecesPerBatch = 64
+	piecesPerQuery = 1024
 )
 
 // storeCopies keeps the files of new loads as they were written.

@@ -98,7 +98,8 @@ func (l Ledger) Definitions() []dialect.TableDefinition {
 	return []dialect.TableDefinition{
 		{Table: l.Landed(), Columns: LandedColumns, Lookups: [][]string{{"load_id"}, {"source"}}},
 		{Table: l.Accepted(), Columns: AcceptedColumns, Lookups: [][]string{{"load_id"}, {"source"}}},
-		{Table: l.Copies(), Columns: CopyColumns, Lookups: [][]string{{"load_id", "piece"}}},
+		// Content never repeats and is compressed already, so it is best stored as an identifier is.
+		{Table: l.Copies(), Columns: CopyColumns, Lookups: [][]string{{"load_id", "piece"}}, Identifier: "content"},
 	}
 }
 
