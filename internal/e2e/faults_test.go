@@ -31,8 +31,8 @@ var faults = []fault{
 	{"refused write", 1, false, (*faultRig).refuseWrite},
 	{"two runs at once", 1, false, (*faultRig).runTwice},
 	{"full disk", 1, false, (*faultRig).fillDisk},
-	{"terminated backend", 1, true, func(r *faultRig) bool { return r.during(func(*os.Process) { r.signalRun("pg_terminate_backend") }) }},
-	{"server restart", 1, true, func(r *faultRig) bool { return r.during(func(*os.Process) { r.server.Stop(r.t); r.server.Start(r.t) }) }},
+	{"terminated backend", 1, true, func(r *faultRig) bool { return r.whileHeld(func() { r.signalRun("pg_terminate_backend") }) }},
+	{"server restart", 1, true, func(r *faultRig) bool { return r.whileHeld(func() { r.server.Stop(r.t); r.server.Start(r.t) }) }},
 	{"CALL during a run", 1, true, (*faultRig).callDuringRun},
 	{"cancelled CALL", 1, true, func(r *faultRig) bool { return r.duringCall("pg_cancel_backend") }},
 	{"terminated CALL", 1, true, func(r *faultRig) bool { return r.duringCall("pg_terminate_backend") }},
@@ -137,6 +137,15 @@ func (r *faultRig) during(strike func(*os.Process)) (cutShort bool) {
 		}
 	}
 	return command.Wait() != nil
+}
+
+// whileHeld keeps the run from getting ahead of a strike that takes time.
+func (r *faultRig) whileHeld(strike func()) (cutShort bool) {
+	return r.during(func(p *os.Process) {
+		_ = p.Signal(syscall.SIGSTOP)
+		defer func() { _ = p.Signal(syscall.SIGCONT) }()
+		strike()
+	})
 }
 
 // signalRun calls a function on the server process that holds the run lock.

@@ -232,7 +232,7 @@ func (c *caller) prepare(r runCall) (nodes []*model.Node, inputs string, err err
 	inputs = fmt.Sprint(r.vars, project.Target.Schema, columns)
 	for _, file := range project.Files {
 		content, _ := os.ReadFile(filepath.Join(project.Root, file))
-		inputs += string(content)
+		inputs += file + string(content)
 	}
 	return nodes, inputs, err
 }
