@@ -6,34 +6,18 @@ import (
 	"slices"
 
 	"github.com/xform/xform/internal/app"
-	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/planning"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/state"
-	"github.com/xform/xform/internal/step"
 )
 
-// storedPlans refuses a project with a node that cannot be planned, since a
-// procedure would go on failing it after the cause had gone.
 func storedPlans(ctx context.Context, w *app.Warehouse) (run, reconcile plan.Plan, err error) {
 	guard, err := staleGuard(ctx, w)
 	if err != nil {
 		return run, reconcile, err
 	}
-	var mistakes diag.List
-	request := planning.Request{
-		Project: w.Project.Project, Dialect: w.Dialect, Session: w.Session, Mode: step.Run,
-		Unplannable: func(mistake *diag.Diagnostic) { mistakes = append(mistakes, mistake) },
-	}
-	if run, err = planning.Build(ctx, request); err != nil {
-		return run, reconcile, err
-	}
-	if len(mistakes) > 0 {
-		return run, reconcile, mistakes
-	}
-	request.Mode, request.Unplannable = step.Reconcile, nil
-	reconcile, err = planning.Build(ctx, request)
+	run, reconcile, err = planning.Stored(ctx, planning.Request{Project: w.Project.Project, Dialect: w.Dialect, Session: w.Session})
 	run.Sections, reconcile.Sections = slices.Insert(run.Sections, 0, guard), slices.Insert(reconcile.Sections, 0, guard)
 	return run, reconcile, err
 }

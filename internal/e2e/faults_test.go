@@ -63,19 +63,7 @@ func TestFaults(t *testing.T) {
 			if f.needsServer && r.server == nil || f.name == "full disk" && r.server != nil {
 				continue
 			}
-			struck := 0
-			for range rounds * f.weight {
-				r.nextDay()
-				if f.strike(r) {
-					struck++
-				}
-				r.run()
-				r.requireFresh()
-			}
-			t.Logf("%s: %d rounds, %d struck in time", f.name, rounds*f.weight, struck)
-			if struck == 0 && rounds*f.weight > 3 {
-				t.Errorf("%s never struck a run", f.name)
-			}
+			r.suffer(f, rounds*f.weight)
 		}
 	})
 }
@@ -108,6 +96,22 @@ func newFaultRig(t *testing.T, engine testkit.Engine) *faultRig {
 		r.Run("deploy")
 	}
 	return r
+}
+
+func (r *faultRig) suffer(f fault, rounds int) {
+	struck := 0
+	for range rounds {
+		r.nextDay()
+		if f.strike(r) {
+			struck++
+		}
+		r.run()
+		r.requireFresh()
+	}
+	r.t.Logf("%s: %d rounds, %d struck in time", f.name, rounds, struck)
+	if struck == 0 && rounds > 3 {
+		r.t.Errorf("%s never struck a run", f.name)
+	}
 }
 
 func (r *faultRig) command(args ...string) *exec.Cmd {

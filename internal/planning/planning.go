@@ -43,7 +43,11 @@ func Build(ctx context.Context, request Request) (plan.Plan, error) {
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	command := state.CommandRun
+	return b.build(ctx)
+}
+
+func (b *builder) build(ctx context.Context) (plan.Plan, error) {
+	request, command := b.Request, state.CommandRun
 	if request.Mode.Reconciles() {
 		command = state.CommandReconcile
 	}
