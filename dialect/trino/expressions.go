@@ -29,8 +29,8 @@ func (s spelling) Convert(value sqltext.Fragment, from, to sqltype.Type) sqltext
 		return sqltext.Expr("json_format(json_parse({1}))", value)
 	case to.Kind == sqltype.KindJSON && from.Kind != sqltype.KindUnknown:
 		return s.jsonOf(value, from)
-	case from.Kind == sqltype.KindText && to.Kind == sqltype.KindTimestamp:
-		value = sqltext.Expr(`regexp_replace({1}, '(?<=\d)T(?=\d)', ' ')`, value)
+	case from.Kind == sqltype.KindText:
+		value = castable(value, to)
 	case from.Kind == sqltype.KindTimestamp && to.Kind == sqltype.KindText:
 		return withoutZeros(dialect.Cast(s, dialect.Cast(s, value, from), to))
 	case from.Kind == sqltype.KindDouble && to.Kind == sqltype.KindText:
@@ -39,6 +39,21 @@ func (s spelling) Convert(value sqltext.Fragment, from, to sqltype.Type) sqltext
 		return s.jsonOf(value, from)
 	}
 	return common.Convert(s, value, from, to)
+}
+
+// castable respells the texts that other engines cast to a type, and Trino does not.
+func castable(text sqltext.Fragment, to sqltype.Type) sqltext.SQL {
+	switch {
+	case to.Kind == sqltype.KindTimestamp, to.Kind == sqltype.KindZoned:
+		return sqltext.Expr(`regexp_replace({1}, '(?<=\d)T(?=\d)', ' ')`, text)
+	case to.Kind == sqltype.KindDate:
+		return sqltext.Expr(`regexp_replace({1}, '(?<=\d)[T ]\d+:.*', '')`, text)
+	case to.Kind == sqltype.KindBoolean:
+		return sqltext.Expr(`regexp_replace(regexp_replace({1}, '(?i)^y(es)?$', 'true'), '(?i)^no?$', 'false')`, text)
+	case to.IsNumber():
+		return sqltext.Expr("trim({1})", text)
+	}
+	return text.SQL()
 }
 
 // withoutZeros trims a text that has a decimal point.
