@@ -4,10 +4,8 @@ import (
 	"context"
 	"os"
 	"path"
-	"strings"
 
 	"github.com/xform/xform/internal/model"
-	"github.com/xform/xform/internal/plantext"
 )
 
 const compiledDir = "compiled"
@@ -40,22 +38,22 @@ type manifestNode struct {
 // WriteCompiled replaces target/compiled with the SQL of some nodes, writes the
 // whole project's manifest.json, and counts the SQL files.
 func (p *Project) WriteCompiled(ctx context.Context, nodes []*model.Node) (int, error) {
-	files, err := p.compiledFiles(ctx, nodes)
+	files, err := p.CompiledSQL(ctx, nodes)
 	if err != nil {
 		return 0, err
 	}
 	if err := os.RemoveAll(p.artifact(compiledDir)); err != nil {
 		return 0, err
 	}
-	for name, sections := range files {
-		if err := writeFile(p.artifact(compiledFile(name)), []byte(strings.Join(sections, "\n"))); err != nil {
+	for name, text := range files {
+		if err := writeFile(p.artifact(compiledFile(name)), []byte(text)); err != nil {
 			return 0, err
 		}
 	}
 	m := manifest{Version: artifactVersion, Project: p.Name, Target: p.Target.Name, Dialect: p.Dialect.Name(), Schema: p.Target.Schema, Nodes: []manifestNode{}}
 	for _, node := range p.Nodes {
 		entry := describeNode(node)
-		if files[node.Name] != nil {
+		if files[node.Name] != "" {
 			entry.Compiled = path.Join(ArtifactDir, compiledFile(node.Name))
 		}
 		m.Nodes = append(m.Nodes, entry)
@@ -64,18 +62,6 @@ func (p *Project) WriteCompiled(ctx context.Context, nodes []*model.Node) (int, 
 }
 
 func compiledFile(name string) string { return path.Join(compiledDir, name+".sql") }
-
-// compiledFiles prints each node's sections.
-func (p *Project) compiledFiles(ctx context.Context, nodes []*model.Node) (map[string][]string, error) {
-	offline, err := p.planOffline(ctx, nodes)
-	files := map[string][]string{}
-	for _, section := range offline.Sections {
-		for _, name := range section.Nodes {
-			files[name] = append(files[name], plantext.Section(p.Dialect, section))
-		}
-	}
-	return files, err
-}
 
 func describeNode(node *model.Node) manifestNode {
 	entry := manifestNode{

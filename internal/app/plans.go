@@ -7,6 +7,7 @@ import (
 	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/planning"
+	"github.com/xform/xform/internal/plantext"
 	"github.com/xform/xform/internal/runner"
 	"github.com/xform/xform/internal/source"
 	"github.com/xform/xform/internal/step"
@@ -31,8 +32,10 @@ func (w *Warehouse) plan(ctx context.Context, request Request, arrivals map[stri
 	})
 }
 
-func (p *Project) planOffline(ctx context.Context, nodes []*model.Node) (plan.Plan, error) {
-	return planning.Build(ctx, planning.Request{Project: p.Project, Dialect: p.Dialect, Selected: Among(nodes)})
+// CompiledSQL plans some nodes without a warehouse, and returns each one's SQL by its name.
+func (p *Project) CompiledSQL(ctx context.Context, nodes []*model.Node) (map[string]string, error) {
+	offline, err := planning.Build(ctx, planning.Request{Project: p.Project, Dialect: p.Dialect, Selected: Among(nodes)})
+	return plantext.ByNode(p.Dialect, offline), err
 }
 
 func (w *Warehouse) resume(ctx context.Context, node *model.Node) error {
