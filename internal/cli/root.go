@@ -74,3 +74,6 @@ func (c *call) markStart(command *cobra.Command) {
 		c.markStart(child)
 	}
 }
+
+// Commands returns the tree of commands and flags, to be read and not run.
+func Commands() *cobra.Command { return rootCommand(&call{}) }
