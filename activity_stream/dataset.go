@@ -129,5 +129,5 @@ func (c *chain) extend(join temporalJoin, values []sqltext.SQL) {
 		select {kept},
 			{columns}
 		from {last}`, sqltext.Holes{"kept": sqltext.Idents(kept), "columns": sqltext.Join(",\n", columns), "last": c.last}))
-	c.carried = append(kept, dialect.Names(columns)...)
+	c.carried = slices.Concat(kept, dialect.Names(columns))
 }

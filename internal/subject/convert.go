@@ -35,7 +35,8 @@ func (b *builder) convert(value sqltext.SQL, from, to sqltype.Type) (converted s
 	if from.Kind != sqltype.KindText {
 		return b.d.Convert(value, from, to), false
 	}
-	pattern, result := "", b.d.Convert(value, from, to)
+	var pattern string
+	result := b.d.Convert(value, from, to)
 	switch to.Kind {
 	case sqltype.KindBoolean:
 		return sqltext.Expr("case when lower({1}) in ({2}) then true when lower({1}) in ({3}) then false end",

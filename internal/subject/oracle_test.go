@@ -54,23 +54,7 @@ func (w *world) read(m *mapping) []placed {
 			}
 		}
 		for i, r := range l.records {
-			r.writtenKey = r.key
-			if m.datedByFile {
-				r.day = l.day
-			}
-			if !m.hasEnd {
-				r.end = noDay
-			}
-			if !m.hasID {
-				r.id = ""
-			}
-			if !w.scoped || m.servesAll {
-				r.company = ""
-			}
-			for m.role != "lookup" && w.keyMap[r.key] != "" {
-				r.key = w.keyMap[r.key]
-			}
-			p := placed{r, m, l, i + 1, [2]int{l.day, batch}}
+			p := placed{w.asMapped(m, l, r), m, l, i + 1, [2]int{l.day, batch}}
 			unlabelled := m.fileType == "transactional_log" && !slices.Contains(m.columns, r.attribute) && !p.deleted()
 			if !replaced && !unlabelled {
 				all = append(all, p)
@@ -78,6 +62,27 @@ func (w *world) read(m *mapping) []placed {
 		}
 	}
 	return all
+}
+
+// asMapped leaves a record with only what a mapping reads of it, under its mapped key.
+func (w *world) asMapped(m *mapping, l *load, r record) record {
+	r.writtenKey = r.key
+	if m.datedByFile {
+		r.day = l.day
+	}
+	if !m.hasEnd {
+		r.end = noDay
+	}
+	if !m.hasID {
+		r.id = ""
+	}
+	if !w.scoped || m.servesAll {
+		r.company = ""
+	}
+	for m.role != "lookup" && w.keyMap[r.key] != "" {
+		r.key = w.keyMap[r.key]
+	}
+	return r
 }
 
 // overrideGroup is equal for the records that override one another, and "" for one that nothing overrides.
@@ -286,6 +291,10 @@ func (w *world) days(who member) []state {
 			}
 		}
 	}
+	return w.correctedAndLookedUp(who, states)
+}
+
+func (w *world) correctedAndLookedUp(who member, states []state) []state {
 	corrections, lookup := w.corrections(), w.history("lookup", "")
 	servesAll := slices.ContainsFunc(w.mappings, func(m *mapping) bool { return m.servesAll })
 	for day, s := range states {
