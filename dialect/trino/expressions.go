@@ -35,7 +35,7 @@ func (s spelling) Convert(value sqltext.Fragment, from, to sqltype.Type) sqltext
 		return withoutZeros(dialect.Cast(s, dialect.Cast(s, value, from), to))
 	case from.Kind == sqltype.KindDouble && to.Kind == sqltype.KindText:
 		return doubleText(value, from)
-	case isNested(from) && to.Kind == sqltype.KindText:
+	case iceberg.IsNested(from) && to.Kind == sqltype.KindText:
 		return s.jsonOf(value, from)
 	}
 	return common.Convert(s, value, from, to)

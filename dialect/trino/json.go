@@ -49,15 +49,10 @@ func (s spelling) jsonOf(value sqltext.Fragment, t sqltype.Type) sqltext.SQL {
 		return sqltext.Expr("if(is_finite({1}), {2}, json_format(cast({1} as json)))", value, doubleText(value, t))
 	case t.Kind == sqltype.KindDecimal:
 		return sqltext.Expr(`regexp_replace(cast({1} as varchar), '(\.\d*[1-9])0+$|\.0+$', '$1')`, value)
-	case t.IsTime(), t.Kind == sqltype.KindText, t.Kind == sqltype.KindOther && !isNested(t):
+	case t.IsTime(), t.Kind == sqltype.KindText, t.Kind == sqltype.KindOther && !iceberg.IsNested(t):
 		value = dialect.Cast(s, s.Convert(value, t, sqltype.Text), sqltype.Text)
 	}
 	return sqltext.Expr("json_format(cast({1} as json))", value)
-}
-
-func isNested(t sqltype.Type) bool {
-	family, _, _ := strings.Cut(t.Native, "(")
-	return family == "array" || family == "map" || family == "row"
 }
 
 var pathEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
@@ -67,7 +62,7 @@ func (s spelling) JSONField(object sqltext.Fragment, name string, t sqltype.Type
 	switch {
 	case t.Kind == sqltype.KindJSON:
 		return sqltext.Expr("nullif(json_format(json_extract({1}, {2})), 'null')", object, path)
-	case isNested(t):
+	case iceberg.IsNested(t):
 		return dialect.Cast(s, sqltext.Expr("json_extract({1}, {2})", object, path), t)
 	case t == sqltype.Text:
 		// A list or an object reads as its JSON on the other engines.

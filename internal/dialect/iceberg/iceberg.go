@@ -2,7 +2,12 @@
 // make up for what Iceberg lacks: temporary tables, a JSON type and bulk loading.
 package iceberg
 
-import "github.com/xform/xform/internal/sqltext"
+import (
+	"strings"
+
+	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
+)
 
 // WorkPrefix starts the name of every work table that the dialect spells. Each
 // session puts a prefix of its own, of the same length, in its place.
@@ -21,4 +26,10 @@ const (
 // JSONText is the text of JSON, whether that is stored text or of Trino's own json type.
 func JSONText(value sqltext.Fragment) sqltext.SQL {
 	return sqltext.Expr("if(({1}) is not null, format('%s', {1}))", value)
+}
+
+// IsNested reports whether values of a type hold other values.
+func IsNested(t sqltype.Type) bool {
+	family, _, _ := strings.Cut(t.Native, "(")
+	return family == "array" || family == "map" || family == "row"
 }

@@ -23,7 +23,7 @@ func (s *session) Describe(ctx context.Context, query string) (sqltype.Columns, 
 // PREPARE would carry the query in an HTTP header, which has too little room.
 func (s *session) describe(ctx context.Context, query string) (types []*sql.ColumnType, err error) {
 	const prefix = "select * from ("
-	err = s.exchange(ctx, prefix+query+"\n) limit 0", len(prefix), func(rows *resultRows) error {
+	err = s.exchange(ctx, prefix+query+"\n) limit 0", len(prefix), func(rows *sql.Rows) error {
 		if types, err = rows.ColumnTypes(); err == nil {
 			rows.Next()
 		}
@@ -33,6 +33,9 @@ func (s *session) describe(ctx context.Context, query string) (types []*sql.Colu
 }
 
 func (s *session) Relations(ctx context.Context, schemas ...string) (map[sqltext.Table]engine.Relation, error) {
+	if len(schemas) == 0 {
+		return nil, nil
+	}
 	asked := map[string]string{}
 	for _, schema := range schemas {
 		asked[strings.ToLower(schema)] = schema

@@ -1,6 +1,7 @@
 package trino
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -13,6 +14,7 @@ import (
 
 	driver "github.com/trinodb/trino-go-client/trino"
 
+	"github.com/xform/xform/internal/dialect/iceberg"
 	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
@@ -34,15 +36,13 @@ func (s *session) rows(ctx context.Context, sql sqltext.SQL) ([][]sqltype.Value,
 	return result.Rows, err
 }
 
-func (s *session) send(ctx context.Context, sql string, sink engine.Sink) error {
-	return s.exchange(ctx, sql, 0, func(rows *resultRows) error { return stream(rows, sink) })
+func (s *session) send(ctx context.Context, statement string, sink engine.Sink) error {
+	return s.exchange(ctx, statement, 0, func(rows *sql.Rows) error { return stream(rows, sink) })
 }
-
-type resultRows = sql.Rows
 
 // exchange runs a statement for as long as the lease holds, and has read take
 // its result. Prefix counts the bytes that the session put before its caller's SQL.
-func (s *session) exchange(ctx context.Context, statement string, prefix int, read func(*resultRows) error) error {
+func (s *session) exchange(ctx context.Context, statement string, prefix int, read func(*sql.Rows) error) error {
 	if s.lease != nil {
 		var stop func()
 		ctx, stop = s.lease.guard(ctx)
@@ -51,11 +51,11 @@ func (s *session) exchange(ctx context.Context, statement string, prefix int, re
 	rows, err := s.conn.QueryContext(ctx, statement)
 	if err == nil {
 		defer func() { _ = rows.Close() }()
-		if readErr := read(rows); rows.Err() == nil && !isDriverError(readErr) {
-			return readErr
-		} else if err = rows.Err(); err == nil {
-			err = readErr
+		err = read(rows)
+		if rows.Err() == nil && !isDriverError(err) {
+			return err // It is nil, or the reader's own.
 		}
+		err = cmp.Or(rows.Err(), err)
 	}
 	if ctx.Err() != nil {
 		s.interrupted = true
@@ -72,7 +72,7 @@ func isDriverError(err error) bool {
 	return failed
 }
 
-func stream(rows *resultRows, sink engine.Sink) error {
+func stream(rows *sql.Rows, sink engine.Sink) error {
 	types, err := rows.ColumnTypes()
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func stream(rows *resultRows, sink engine.Sink) error {
 	columns := columnsOf(types)
 	header := slices.Clone(columns)
 	for i := range header {
-		if isNested(header[i].Type) {
+		if iceberg.IsNested(header[i].Type) {
 			header[i].Type = sqltype.JSON
 		}
 	}

@@ -42,9 +42,9 @@ func (s *session) Load(ctx context.Context, table sqltext.Table, columns sqltype
 			return s.note(err)
 		}
 		for i := range vectors[0].Valid {
-			row := encodeRow(vectors, i)
+			row, plain := encodeRow(vectors, i)
 			quoted := len(row) + bytes.Count(row, []byte("'")) + 1
-			if quoted > room {
+			if plain > iceberg.RecordBytes || quoted > room {
 				return s.note(fmt.Errorf("a record is too large: the limit on Trino is %d KB", iceberg.RecordBytes>>10))
 			}
 			if size+quoted > room {
@@ -57,18 +57,19 @@ func (s *session) Load(ctx context.Context, table sqltext.Table, columns sqltype
 	}
 }
 
-func encodeRow(vectors []records.Vector, row int) []byte {
+// encodeRow also returns the size of the values before they were encoded.
+func encodeRow(vectors []records.Vector, row int) (encoded []byte, plain int) {
 	cells := make([]*string, len(vectors))
 	for i := range vectors {
 		if value := vectors[i].Value(row); value.Valid {
 			if vectors[i].Type.Kind == sqltype.KindJSON {
 				value = engine.JSONValue(value.Text)
 			}
-			cells[i] = &value.Text
+			cells[i], plain = &value.Text, plain+len(value.Text)
 		}
 	}
-	encoded, _ := json.Marshal(cells) // Strings always encode.
-	return encoded
+	encoded, _ = json.Marshal(cells) // Strings always encode.
+	return encoded, plain
 }
 
 func insertRows(table sqltext.Table, columns sqltype.Columns, rows string) sqltext.SQL {

@@ -71,11 +71,6 @@ func columnsOf(types []*sql.ColumnType) sqltype.Columns {
 	return columns
 }
 
-func isNested(t sqltype.Type) bool {
-	family, _, _ := strings.Cut(t.Native, "(")
-	return family == "array" || family == "map" || family == "row"
-}
-
 func valueOf(cell any, t sqltype.Type) sqltype.Value {
 	switch value := cell.(type) {
 	case nil:
