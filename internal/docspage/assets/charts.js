@@ -99,7 +99,7 @@ function volumeChart(chart) {
 function headcountChart(chart) {
   const members = chart.series[0].values;
   return plot(chart, [{
-    label: "members", stroke: PALETTE[4], fill: `${PALETTE[4]}30`, width: 2, points: { show: members.length === 1 },
+    label: "members", stroke: PALETTE[4], fill: `${PALETTE[4]}30`, width: 2, points: { show: true, size: 8, fill: PALETTE[4], filter: [members.length - 1] },
     paths: uPlot.paths.stepped({ align: 1 }),
     value: (_plot, count) => (count == null ? `${spellNumber(members.at(-1))} at the end` : spellNumber(count)),
   }], [members]);

@@ -102,4 +102,5 @@ function showDetails(node, tabName) {
       node.note && remark(node.note)),
     html("nav", { class: "tabs" }, ...[...DETAIL_TABS].map(([name, tab]) => tabLink(`#/node/${node.name}/${name}`, tab === current, tab.title))),
     html("div", { class: "content" }, ...current.content(node)));
+  byId("details").scrollTop = 0;
 }

@@ -10,8 +10,9 @@
 
 /** Laying out more nodes than this would keep the reader waiting. */
 const MOST_DRAWN = 800;
-const READABLE_SCALE = 0.6;
-const LONGEST_LABEL = 30;
+const SMALLEST_READABLE_SCALE = 0.6;
+const COMFORTABLE_SCALE = 0.85;
+const LONGEST_LABEL = 26;
 
 const camera = new Camera(byId("graph"), byId("scene"));
 const ruler = document.createElement("canvas").getContext("2d");
@@ -73,7 +74,10 @@ function drawEdge(from, to, route) {
 function draw(names) {
   const layout = new dagre.graphlib.Graph();
   // Columns of many nodes need more room between them, or their edges merge into one band.
-  layout.setGraph({ rankdir: "LR", nodesep: 18, edgesep: 6, ranksep: Math.min(44 + names.size / 2, 220) });
+  const ranksep = Math.min(36 + names.size / 2, 220);
+  // The default ranker finds shorter edges, but takes seconds on hundreds of nodes.
+  const ranker = names.size > 100 ? "tight-tree" : "network-simplex";
+  layout.setGraph({ rankdir: "LR", nodesep: names.size > 25 ? 16 : 40, edgesep: 8, ranksep, ranker });
   const nodes = page.nodes.filter((node) => names.has(node.name));
   // The layout keeps nodes in plain objects, where a name such as __proto__ would not do as a key.
   const key = (/** @type {string} */ name) => `.${name}`;
@@ -123,7 +127,8 @@ function fitGraph() {
  * @param {Box} box
  */
 function frameAround({ bounds }, box) {
-  const scale = Math.max(camera.scaleFor(bounds), READABLE_SCALE);
+  const fitting = camera.scaleFor(bounds);
+  const scale = fitting < SMALLEST_READABLE_SCALE ? COMFORTABLE_SCALE : fitting;
   const frame = byId("graph").getBoundingClientRect();
   /** @type {(wanted: number, size: number, pixels: number) => number} */
   const within = (wanted, size, pixels) => {
