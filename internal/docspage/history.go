@@ -77,7 +77,7 @@ func (b *builder) cell(c sqltype.Column, text string) string {
 		text, _, _ = strings.Cut(text, ".")
 	case c.Name == "file":
 		return b.paths.file(text)
-	case c.Name == "message", c.Name == "warning", c.Name == "reason", c.Name == "record_id":
+	case c.Name == "message", c.Name == "warning":
 		return b.paths.inMessage(text)
 	}
 	return text

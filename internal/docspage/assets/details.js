@@ -67,8 +67,8 @@ function historyTab(node) {
 const DETAIL_TABS = new Map([
   ["overview", { title: "Overview", content: overviewTab }],
   ["columns", { title: "Columns", content: columnsTab }],
-  ["compiled", { title: "Compiled SQL", content: compiledTab }],
-  ["history", { title: "History", content: historyTab }],
+  ["compiled", { title: "Compiled SQL", content: compiledTab, isWide: true }],
+  ["history", { title: "History", content: historyTab, isWide: true }],
 ]);
 
 /**
@@ -102,5 +102,6 @@ function showDetails(node, tabName) {
       node.note && remark(node.note)),
     html("nav", { class: "tabs" }, ...[...DETAIL_TABS].map(([name, tab]) => tabLink(`#/node/${node.name}/${name}`, tab === current, tab.title))),
     html("div", { class: "content" }, ...current.content(node)));
+  byId("details").classList.toggle("wide", Boolean(current.isWide));
   byId("details").scrollTop = 0;
 }

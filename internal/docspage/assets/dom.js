@@ -89,7 +89,7 @@ const SQL_TOKEN = new RegExp(
  * @returns {HTMLElement}
  */
 function sqlBlock(sql) {
-  const block = html("pre", { class: "sql", tabindex: 0 });
+  const block = html("pre", { class: "sql" });
   let done = 0;
   for (const token of sql.matchAll(SQL_TOKEN)) {
     const role = Object.keys(token.groups).find((name) => token.groups[name]);

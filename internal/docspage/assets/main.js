@@ -6,7 +6,7 @@ const CROWDED = 40;
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const focusBox = /** @type {HTMLInputElement} */ (byId("focus"));
 
-/** What the graph shows, so that a change of tab leaves it where the reader put it. */
+/** What the graph shows, and in how much room. Until that changes, it stays where the reader put it. */
 let graphState = "";
 
 function route() {
@@ -30,7 +30,7 @@ function route() {
     entry?.setAttribute("aria-current", "true");
     entry?.scrollIntoView({ block: "nearest" });
   }
-  const state = `${node?.name} ${focusBox.checked}`;
+  const state = `${node?.name} ${focusBox.checked} ${byId("lineage").clientWidth}`;
   if (state !== graphState) showGraph(node?.name, focusBox.checked);
   graphState = state;
 }
