@@ -8,9 +8,9 @@ import (
 	"github.com/xform/xform/internal/sqltext"
 )
 
-// A stored plan is a chain of parts, one function for each section, because
-// PL/pgSQL compiles a function in a time that grows with the square of its
-// variables. Each part takes and returns a JSON object, shared, which holds the
+// A stored plan is a chain of parts, each a function of one section or less,
+// because PL/pgSQL compiles a function in a time that grows with the square of
+// its size. Each part takes and returns a JSON object, shared, which holds the
 // variables that outlive a section and, under "next", the part that follows.
 
 // The two plans of a deployment.
@@ -21,11 +21,33 @@ const (
 
 func partName(planName string, index int) string { return fmt.Sprintf("_xf_%s_%d", planName, index+1) }
 
+// partStatements is the size past which a part takes no further statement.
+const partStatements = 200
+
+// divided cuts long sections between their outermost statements, where the runner has no transaction open either.
+func divided(sections []plan.Section) []plan.Section {
+	var parts []plan.Section
+	for _, section := range sections {
+		start, size := 0, 0
+		for i := range section.Body {
+			for range section.Body[i : i+1].Walk() {
+				size++
+			}
+			if size >= partStatements || i == len(section.Body)-1 {
+				parts = append(parts, plan.Section{Title: section.Title, Body: section.Body[start : i+1]})
+				start, size = i+1, 0
+			}
+		}
+	}
+	return parts
+}
+
 func (in installer) planParts(planName string, p plan.Plan) []routine {
+	sections := divided(p.Sections)
 	names := newVariableNames()
-	writers := make([]*sectionWriter, len(p.Sections))
+	writers := make([]*sectionWriter, len(sections))
 	lastUse := map[sqltext.Var]int{}
-	for i, section := range p.Sections {
+	for i, section := range sections {
 		writers[i] = &sectionWriter{stateSchema: in.StateSchema, names: names, assigned: map[sqltext.Var]bool{}}
 		writers[i].block(section.Body)
 		for _, v := range writers[i].used {
@@ -52,7 +74,7 @@ func (in installer) planParts(planName string, p plan.Plan) []routine {
 		}
 		parts[i] = part(partName(planName, i), fmt.Sprintf(
 			"-- %s\ndeclare\n%sbegin\n%s  return shared || jsonb_object(array[%s], array[%s]);\nend",
-			strings.Join(strings.Fields(p.Sections[i].Title), " "), declarations, w.text.String(),
+			strings.Join(strings.Fields(sections[i].Title), " "), declarations, w.text.String(),
 			strings.Join(keys, ", "), strings.Join(values, ", ")))
 	}
 	return parts
