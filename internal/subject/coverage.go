@@ -157,7 +157,7 @@ func (b *builder) coverageWarnings(g *group) plan.Block {
 		period := b.period(g, "coverage")
 		holes["period"] = sqltext.When(!period.IsZero(), also(as(period, sqltext.Const("_covered"))))
 		holes["same_period"] = sqltext.When(!period.IsZero(), sqltext.Const(" and loser._covered = winner._covered"))
-		warn("a file overrides another of the same snapshot time; if they are parts of one snapshot, give their source parts: true", sqltext.New(`
+		warn(mayBeParts, sqltext.New(`
 			with claims as (
 				select distinct load_no, source, snapshot_time, file, was_in, _wins, _scope{period}
 				from {coverage} as coverage

@@ -92,7 +92,7 @@ func (b *builder) membersOf(key string) sqltext.SQL {
 func (b *builder) setAside(members among) sqltext.SQL {
 	var q query
 	holes := sqltext.Holes{
-		"loads": b.work("loads"), "member": b.member().of("records"), "members": members.join(b.member(), "records"),
+		"loads": b.work("loads"), "member": b.member().of("records"), "members": members.join(b.member()),
 		"none": b.null(sqltype.BigInt),
 	}
 	holes["record"] = sqltext.New(`{member}, _ts, _file, _row, _load_id, _load_no`, holes)

@@ -13,9 +13,9 @@ type among struct{ table sqltext.Table }
 
 func (a among) isEveryone() bool { return a.table.Name == "" }
 
-// join keeps the rows of an alias that belong to those members.
-func (a among) join(member identity, alias string) sqltext.SQL {
-	return sqltext.When(!a.isEveryone(), sqltext.Expr("join {1} as members on {2}", a.table, member.equal("members", alias)))
+// join keeps the rows, called records, that belong to those members.
+func (a among) join(member identity) sqltext.SQL {
+	return sqltext.When(!a.isEveryone(), sqltext.Expr("join {1} as members on {2}", a.table, member.equal("members", "records")))
 }
 
 // linksByID reports whether a record's fate can hang on another member's record of the same id.
@@ -33,7 +33,7 @@ func (b *builder) findRelated(g *group, members among) plan.Block {
 	}
 	var q query
 	member := g.timeline.member
-	own := q.with("own", sqltext.Expr("select records.*\nfrom {1} as records\n{2}", b.records(&q, g, currentLoads), members.join(member, "records")))
+	own := q.with("own", sqltext.Expr("select records.*\nfrom {1} as records\n{2}", b.records(&q, g, currentLoads), members.join(member)))
 	return b.fill("Add the members who share a record id with them.", b.related(g).table,
 		q.finish(sqltext.Expr("select {1} from {2}\nunion\n{3}", member, members.table, b.sharingIDs(&q, g, own))))
 }
@@ -60,7 +60,7 @@ func (b *builder) candidates(q *query, g *group, members among, loads sqltext.SQ
 	}
 	member := g.timeline.member
 	label := fmt.Sprintf("group_%d_candidates", g.number)
-	holes := sqltext.Holes{"records": b.records(q, g, loads), "members": members.join(member, "records")}
+	holes := sqltext.Holes{"records": b.records(q, g, loads), "members": members.join(member)}
 	if !g.shields() {
 		return q.with(label, sqltext.New(`
 			select records.*
@@ -128,7 +128,7 @@ func (b *builder) survivors(q *query, g *group, members among) sqltext.SQL {
 		survivors = b.undeleted(q, g, survivors)
 	}
 	if !members.isEveryone() && b.linksByID(g) {
-		survivors = q.with(label, sqltext.Expr("select records.*\nfrom {1} as records\n{2}", survivors, members.join(g.timeline.member, "records")))
+		survivors = q.with(label, sqltext.Expr("select records.*\nfrom {1} as records\n{2}", survivors, members.join(g.timeline.member)))
 	}
 	return survivors
 }

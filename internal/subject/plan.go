@@ -132,6 +132,9 @@ func (b *builder) warnOfLoads() plan.Block {
 	for _, g := range b.coveredGroups() {
 		block = append(block, b.coverageWarnings(g))
 	}
+	for _, g := range b.groups {
+		block = append(block, b.warnOfOverriddenRecords(g))
+	}
 	return block
 }
 
