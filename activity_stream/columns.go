@@ -9,8 +9,8 @@ import "github.com/xform/xform/internal/sqltype"
 
 // Columns returns the columns of a stream's table.
 //
-// Beside _transformation, two columns keep what undoing needs. _identity is the
-// row's Role. _aliased_from is the customer that the row had before aliases,
+// Beside _transformation, two columns keep what undoing needs. _identity is explained
+// below. _aliased_from is the customer that the row had before aliases,
 // and is NULL unless an alias changed it. Together they give the row's own
 // customer (see OwnCustomer) without storing every customer twice.
 func Columns() sqltype.Columns {

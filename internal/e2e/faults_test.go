@@ -20,22 +20,37 @@ import (
 type fault struct {
 	name string
 	// weight is its number of rounds for each of XFORM_FAULT_ROUNDS.
-	weight      int
-	needsServer bool
-	strike      func(r *faultRig) bool
+	weight int
+	on     engines
+	strike func(r *faultRig) bool
+}
+
+type engines struct{ embedded, server bool }
+
+var (
+	onBoth     = engines{embedded: true, server: true}
+	onEmbedded = engines{embedded: true}
+	onServer   = engines{server: true}
+)
+
+func (f fault) canStrike(r *faultRig) bool {
+	if r.server == nil {
+		return f.on.embedded
+	}
+	return f.on.server
 }
 
 var faults = []fault{
-	{"kill -9", 4, false, func(r *faultRig) bool { return r.during(func(p *os.Process) { _ = p.Kill() }) }},
-	{"SIGTERM", 1, false, func(r *faultRig) bool { return r.during(func(p *os.Process) { _ = p.Signal(syscall.SIGTERM) }) }},
-	{"refused write", 1, false, (*faultRig).refuseWrite},
-	{"two runs at once", 1, false, (*faultRig).runTwice},
-	{"full disk", 1, false, (*faultRig).fillDisk},
-	{"terminated backend", 1, true, func(r *faultRig) bool { return r.whileHeld(func() { r.signalRun("pg_terminate_backend") }) }},
-	{"server restart", 1, true, func(r *faultRig) bool { return r.whileHeld(func() { r.server.Stop(r.t); r.server.Start(r.t) }) }},
-	{"CALL during a run", 1, true, (*faultRig).callDuringRun},
-	{"cancelled CALL", 1, true, func(r *faultRig) bool { return r.duringCall("pg_cancel_backend") }},
-	{"terminated CALL", 1, true, func(r *faultRig) bool { return r.duringCall("pg_terminate_backend") }},
+	{"kill -9", 4, onBoth, func(r *faultRig) bool { return r.during(func(p *os.Process) { _ = p.Kill() }) }},
+	{"SIGTERM", 1, onBoth, func(r *faultRig) bool { return r.during(func(p *os.Process) { _ = p.Signal(syscall.SIGTERM) }) }},
+	{"refused write", 1, onBoth, (*faultRig).refuseWrite},
+	{"two runs at once", 1, onBoth, (*faultRig).runTwice},
+	{"full disk", 1, onEmbedded, (*faultRig).fillDisk},
+	{"terminated backend", 1, onServer, func(r *faultRig) bool { return r.whileHeld(func() { r.signalRun("pg_terminate_backend") }) }},
+	{"server restart", 1, onServer, func(r *faultRig) bool { return r.whileHeld(func() { r.server.Stop(r.t); r.server.Start(r.t) }) }},
+	{"CALL during a run", 1, onServer, (*faultRig).callDuringRun},
+	{"cancelled CALL", 1, onServer, func(r *faultRig) bool { return r.duringCall("pg_cancel_backend") }},
+	{"terminated CALL", 1, onServer, func(r *faultRig) bool { return r.duringCall("pg_terminate_backend") }},
 }
 
 // TestFaults strikes runs at seeded points while a reader watches the stream,
@@ -60,10 +75,9 @@ func TestFaults(t *testing.T) {
 			}
 		}()
 		for _, f := range faults {
-			if f.needsServer && r.server == nil || f.name == "full disk" && r.server != nil {
-				continue
+			if f.canStrike(r) {
+				r.suffer(f, rounds*f.weight)
 			}
-			r.suffer(f, rounds*f.weight)
 		}
 	})
 }

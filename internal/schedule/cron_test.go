@@ -9,7 +9,7 @@ import (
 func TestFiringTimes(t *testing.T) {
 	for _, c := range []struct {
 		name, cron, zone, from string
-		hours                  time.Duration
+		hours                  int
 		want                   []string
 	}{
 		{"a skipped time runs when the gap ends", "30 2 * * *", "America/New_York", "2024-03-10 00:00", 36, []string{"10 07:00", "11 06:30"}},
@@ -31,7 +31,7 @@ func TestFiringTimes(t *testing.T) {
 			}
 			from, _ := time.Parse("2006-01-02 15:04", c.from)
 			var got []string
-			for at := from; at.Before(from.Add(c.hours * time.Hour)); at = at.Add(time.Minute) {
+			for at := from; at.Before(from.Add(time.Duration(c.hours) * time.Hour)); at = at.Add(time.Minute) {
 				if minute, fired := cron.LastFiring(zone, at, at.Add(time.Minute)); fired {
 					got = append(got, minute.Format("02 15:04"))
 				}

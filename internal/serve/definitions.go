@@ -57,7 +57,8 @@ func (d *definitions) changed() (bool, error) {
 		// The closing separator follows a tree that is a symbolic link. A folder that cannot be read is the compiler's to report.
 		_ = filepath.WalkDir(tree+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 			switch {
-			case err != nil:
+			case entry == nil:
+				return err
 			case entry.IsDir() && filepath.Clean(path) != tree && strings.HasPrefix(entry.Name(), "."):
 				return filepath.SkipDir
 			case entry.IsDir():

@@ -120,3 +120,11 @@ func (s *Step) medianRows() sqltext.SQL {
 		"runs":     s.acceptedRuns(runsRemembered), "enough": sqltext.Int(runsBeforeChecking),
 	})
 }
+
+// WaiveAnomalyCheck returns a statement after which the step is accepted, whatever its figure.
+func (s *Step) WaiveAnomalyCheck() plan.Statement {
+	if s.Node.Anomaly() == nil {
+		return nil
+	}
+	return plan.LetBool(s.acceptsNext(), true)
+}

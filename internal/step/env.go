@@ -8,6 +8,7 @@ package step
 
 import (
 	"errors"
+	"maps"
 
 	"github.com/xform/xform/internal/dialect"
 	"github.com/xform/xform/internal/engine"
@@ -120,3 +121,6 @@ func (e *Env) StandIn(columns sqltype.Columns) sqltext.SQL {
 		return sqltext.Expr("{1} as {2}", dialect.Cast(e.Dialect, sqltext.Null, column.Type), sqltext.Ident(column.Name))
 	}))
 }
+
+// Follow lets a plan count on the relations that another plan will have made before it runs.
+func (e *Env) Follow(earlier *Env) { maps.Copy(e.planned, earlier.planned) }

@@ -3,11 +3,27 @@ package step
 import (
 	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
 )
 
 // Section returns a step that stages and commits in one transaction.
-func (s *Step) Section() plan.Section {
+func (s *Step) Section() plan.Section { return s.section(nil) }
+
+// SectionThatFails returns a step that commits what it can and then fails, as a
+// source does when the files before a refused one have landed.
+func (s *Step) SectionThatFails(cause error) plan.Section {
+	return s.section(plan.When(s.Succeeded(),
+		// Its line of history is written again, as a failure.
+		plan.Commit{Body: plan.Block{plan.Exec{SQL: sqltext.Expr("delete from {1} where run_id = {2} and node = {3}",
+			s.State.Steps(), plan.RunID, sqltext.Text(s.Node.Name))}}},
+		plan.Attempt{
+			Label: s.Node.Name, Body: plan.Block{plan.Raise{Cause: s.diagnostic(cause)}}, Error: s.Message,
+			OnFailure: plan.Block{plan.LetText(s.Status, plan.StatusFailed), s.stopDependants()},
+		}))
+}
+
+func (s *Step) section(afterCommit plan.Statement) plan.Section {
 	var commit plan.Block
 	if s.Mode.Writes() && s.failure == nil {
 		commit = plan.Block{
@@ -15,7 +31,7 @@ func (s *Step) Section() plan.Section {
 			plan.Commit{Body: plan.Block{s.durableWrites(), s.recordSuccess()}},
 		}
 	}
-	body := plan.Block{s.begin(commit), s.cleanUp(), s.finish()}
+	body := plan.Block{s.begin(commit), s.cleanUp(), afterCommit, s.finish()}
 	return plan.Section{Title: s.Node.Name, Nodes: []string{s.Node.Name}, Body: body.Flatten()}
 }
 

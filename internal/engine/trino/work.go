@@ -42,9 +42,11 @@ func (s *session) isWorkTable(table sqltext.Table) bool {
 	return table.Schema == s.stateSchema && strings.HasPrefix(table.Name, s.workPrefix())
 }
 
+func (s *session) hasOpenJournal() bool { return s.stuck != nil }
+
 func (s *session) changeWorkTable(ctx context.Context, statement string, c change, sink engine.Sink) error {
 	if c.verb == "drop" {
-		if !s.workTables[c.table] || s.stuck != nil {
+		if !s.workTables[c.table] || s.hasOpenJournal() {
 			return nil
 		}
 		delete(s.workTables, c.table)
@@ -62,7 +64,7 @@ func (s *session) changeWorkTable(ctx context.Context, statement string, c chang
 
 // dropOwnWorkTables leaves those that a journal may still read.
 func (s *session) dropOwnWorkTables(ctx context.Context) error {
-	if s.stuck != nil {
+	if s.hasOpenJournal() {
 		return nil
 	}
 	for table := range s.workTables {
