@@ -48,8 +48,11 @@ func (d *decoder) wrongShape(p place, wanted string) bool {
 		found = "a text"
 	}
 	mistake := d.errorf(p.node, "%s must be %s, not %s", p.field.key, wanted, found)
-	if startsWithVar(p.node) {
+	switch {
+	case startsWithVar(p.node):
 		mistake.Hint = "quote a value that starts with {{"
+	case wanted == aDuration && calendarLength.MatchString(p.node.Value):
+		mistake.Hint = "months and years have no fixed length: count them in days or weeks"
 	}
 	return false
 }

@@ -74,6 +74,8 @@ func syntaxHint(message, line string) string {
 		return "in single quotes, a backslash is an ordinary character"
 	case strings.Contains(message, "cannot start any token"), strings.Contains(line, ": *"):
 		return "quote a value that starts with %, @, * or `"
+	case strings.Contains(message, "expected ',' or") && strings.Contains(line, "("):
+		return "inside {...} and [...], quote a value that holds a comma or a square bracket"
 	case strings.Contains(message, "expected key"):
 		return "check the indentation, and that quotes enclose the whole value"
 	}

@@ -30,6 +30,8 @@ func newScalar[T any](wanted string, read func(string) (T, bool), schema func() 
 	}, schema}
 }
 
+const aDuration = `a length of time, such as "30m" or "7 days"`
+
 var (
 	textScalar    = newScalar("a text", func(text string) (string, bool) { return text, true }, textSchema)
 	snippetScalar = &scalar{wanted: "a text", schema: textSchema}
@@ -40,7 +42,7 @@ var (
 		reflect.TypeFor[int]():           integerScalar,
 		reflect.TypeFor[int64]():         integerScalar,
 		reflect.TypeFor[float64]():       newScalar("a number", readNumber, typeSchema("number")),
-		reflect.TypeFor[time.Duration](): newScalar(`a length of time, such as "30m" or "7 days"`, Duration, textSchema),
+		reflect.TypeFor[time.Duration](): newScalar(aDuration, Duration, textSchema),
 		reflect.TypeFor[time.Time]():     newScalar("a date or a time, such as 2024-01-31 or 2024-01-31 09:30:00", Time, typeSchema("string")),
 		reflect.TypeFor[sqltype.Type]():  newScalar("a type: "+diag.Join(typeNames, "or"), ColumnType, columnTypeSchema),
 	}
@@ -125,8 +127,9 @@ func readNumber(text string) (float64, bool) {
 }
 
 var (
-	durationPart  = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([a-z]+) *`)
-	durationUnits = map[time.Duration][]string{
+	calendarLength = regexp.MustCompile(`(?i)\d *(mo|y)`)
+	durationPart   = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([a-z]+) *`)
+	durationUnits  = map[time.Duration][]string{
 		time.Millisecond:   {"ms", "millisecond", "milliseconds"},
 		time.Second:        {"s", "sec", "secs", "second", "seconds"},
 		time.Minute:        {"m", "min", "mins", "minute", "minutes"},
