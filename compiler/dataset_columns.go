@@ -79,6 +79,11 @@ func (r *datasetReader) anyExpression(label string, sql decode.SQL) (model.Datas
 	}
 	r.fingerprintSQL(fmt.Sprint(r.part, " ", label), parsed.Text)
 	value := model.DatasetExpression{Snippet: parsed.Snippet, IsColumn: parsed.IsColumn}
+	tokens, _ := sqlscan.Tokens(value.Text)
+	if call, found := rowExpansion(tokens); found {
+		r.errorf(value.PositionAt(call.Offset), "%s() makes many rows of one, and a dataset has one row for each primary row", strings.ToLower(call.Text)).
+			WithHint("expand it in a node of kind table that reads the dataset")
+	}
 	for _, column := range parsed.Columns {
 		value.Columns = append(value.Columns, model.ColumnUse(column))
 	}
@@ -104,4 +109,24 @@ func (r *datasetReader) aggregateExpression(label string, sql decode.SQL) (model
 		return value, false
 	}
 	return value, ok
+}
+
+// expanding are the functions that give a set of rows on every engine that has them.
+var expanding = []string{
+	"unnest", "unlist", "generate_subscripts", "regexp_split_to_table", "string_to_table", "jsonb_path_query",
+	"json_array_elements", "json_array_elements_text", "json_each", "json_each_text", "json_object_keys",
+	"jsonb_array_elements", "jsonb_array_elements_text", "jsonb_each", "jsonb_each_text", "jsonb_object_keys",
+}
+
+// rowExpansion finds a call of one of them outside an expression's subqueries.
+func rowExpansion(tokens []sqlscan.Token) (call sqlscan.Token, found bool) {
+	for i := 0; i+1 < len(tokens); i++ {
+		switch {
+		case tokens[i].Is("(") && tokens[i+1].Is("select", "with", "from"):
+			i = sqlscan.Closing(tokens, i)
+		case tokens[i].Is(expanding...) && tokens[i+1].Is("("):
+			return tokens[i], true
+		}
+	}
+	return call, false
 }

@@ -42,6 +42,12 @@ func (a *activity) findEnrichments() {
 // read brings into scope each column that an expression mentions. It goes by
 // tokens, because a subquery may mention the row's columns among its own.
 func (a *activity) read(expression model.DatasetExpression) {
+	for _, use := range expression.Columns {
+		// Any other qualifier may be a column that holds a struct.
+		if strings.EqualFold(use.Qualifier, a.name) || strings.EqualFold(use.Qualifier, a.dataset.Stream) {
+			a.Mistakes.Errorf(expression.PositionAt(use.Offset), "a dataset's columns take no table name").WithHint("write %s alone", use.Name)
+		}
+	}
 	tokens, _ := sqlscan.Tokens(expression.Text)
 	for _, token := range tokens {
 		written, isQuoted := unquote(token.Text, `"`)
@@ -182,7 +188,24 @@ func (a *activity) reportUnknownColumn(name string, at diag.Position) {
 		suggestion = diag.DidYouMean(featurePrefix+name, own)
 	}
 	mistake := a.Mistakes.Errorf(at, "the activity %s has no column %q%s", a.name, name, suggestion)
-	if mistake.Hint = "it has only the stream's own columns"; len(own) > 0 {
+	switch {
+	case suggestion == "" && a.isResult(name):
+		mistake.Hint = "an expression reads only its own activity's row; combine the dataset's columns in a node of kind table that reads it"
+	case len(own) > 0:
 		mistake.Hint = "beside the stream's own columns, it has " + list(own)
+	default:
+		mistake.Hint = "it has only the stream's own columns"
 	}
+}
+
+// isResult reports whether a name is that of a dataset's column which is computed from others.
+func (r *resolver) isResult(name string) bool {
+	columns := slices.Clone(r.dataset.Primary.Columns)
+	for _, appended := range r.dataset.Appends {
+		columns = append(columns, appended.Columns...)
+	}
+	return slices.ContainsFunc(columns, func(column model.DatasetColumn) bool {
+		return strings.EqualFold(column.Name, name) &&
+			!slices.ContainsFunc(column.Value.Columns, func(use model.ColumnUse) bool { return strings.EqualFold(use.Name, name) })
+	})
 }
