@@ -8,6 +8,7 @@ import (
 	"github.com/xform/xform/internal/app"
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/model"
+	"github.com/xform/xform/internal/sqltype"
 )
 
 // cut is the part of a project that a unit test runs: its node, and upstream as far as the given tables.
@@ -20,13 +21,16 @@ type cut struct {
 	// upstream are the names that could have been given.
 	upstream []string
 	fed      map[*model.Node]bool
+	// givenActivities run on given rows, which have these columns.
+	givenActivities map[*model.Node]sqltype.Columns
 }
 
 func nameOf(given model.Given) string { return strings.TrimPrefix(given.Schema+"."+given.Table, ".") }
 
 // cutDown removes from a project the nodes that a test does not run.
 func cutDown(project *app.Project, node *model.Node, givens []model.Given) (*cut, error) {
-	c := &cut{Project: project, given: map[string]bool{}, streams: map[string][]*model.Node{}, needed: map[*model.Node]bool{}, fed: map[*model.Node]bool{}}
+	c := &cut{Project: project, given: map[string]bool{}, streams: map[string][]*model.Node{}, needed: map[*model.Node]bool{},
+		fed: map[*model.Node]bool{}, givenActivities: map[*model.Node]sqltype.Columns{}}
 	for _, given := range givens {
 		c.given[nameOf(given)] = false
 	}

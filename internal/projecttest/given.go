@@ -19,23 +19,21 @@ import (
 
 // supply puts one given table into the scratch warehouse.
 func (c *cut) supply(ctx context.Context, w *app.Warehouse, given model.Given, now time.Time) error {
-	node, activities := c.Node(nameOf(given)), c.streams[nameOf(given)]
+	node := c.Node(nameOf(given))
+	if activities := c.streams[nameOf(given)]; activities != nil {
+		return c.supplyActivity(ctx, w, given, c.addActivity(given, activities), activities)
+	}
+	if node != nil && node.Kind == model.KindActivity && c.isReplaced(node) {
+		return c.supplyActivity(ctx, w, given, node, []*model.Node{node})
+	}
 	columns, err := columnsOf(given, node)
 	if err != nil {
 		return err
 	}
-	table := sqltext.Table{Schema: cmp.Or(given.Schema, w.Target.Schema), Name: given.Table}
-	switch {
-	case node != nil && node.Source != nil:
+	if node != nil && node.Source != nil {
 		return land(ctx, w, node, given, columns, now)
-	case activities != nil:
-		table.Schema = "_given"
-		c.readFrom(c.addActivity(given, activities), table, columns, given.Position)
-	case node != nil && c.isReplaced(node):
-		table.Schema = "_given"
-		c.readFrom(node, table, columns, given.Position)
 	}
-	return create(ctx, w, table, given, columns)
+	return create(ctx, w, sqltext.Table{Schema: cmp.Or(given.Schema, w.Target.Schema), Name: given.Table}, given, columns)
 }
 
 func land(ctx context.Context, w *app.Warehouse, source *model.Node, given model.Given, columns sqltype.Columns, now time.Time) error {
@@ -47,7 +45,12 @@ func land(ctx context.Context, w *app.Warehouse, source *model.Node, given model
 	source.Reads, source.ExternalReads = nil, nil
 	if err := landing.Give(ctx, landing.Options{Warehouse: w.Loads(), Getenv: w.Getenv, Now: now}, source, columns, loads); err != nil {
 		cause := *asDiagnostic(err)
-		cause.Message, cause.Position = strings.TrimPrefix(cause.Position.String()+": ", ": ")+cause.Message, given.Position
+		if at := cause.Position; at.Line > 0 {
+			// The hint would be about the settings of a file, which do not apply here.
+			cause.Message = fmt.Sprintf("%s, row %d: %s", at.File, at.Line, cause.Message)
+			cause.Hint = "given rows hold plain values, such as 2024-01-31 and 1234.5, whatever form the source's files have"
+		}
+		cause.Position = given.Position
 		return &cause
 	}
 	return nil
@@ -75,36 +78,6 @@ func create(ctx context.Context, w *app.Warehouse, table sqltext.Table, given mo
 		}
 	}
 	return nil
-}
-
-// addActivity makes a node through which rows that are given for a whole stream enter it.
-func (c *cut) addActivity(given model.Given, activities []*model.Node) *model.Node {
-	activity := &model.Activity{Stream: given.Table}
-	for _, other := range activities {
-		activity.EnrichedBy = append(activity.EnrichedBy, other.Transformation.Activity.EnrichedBy...)
-	}
-	node := &model.Node{Name: "given_" + given.Table, Kind: model.KindActivity, Position: given.Position,
-		Transformation: &model.Transformation{Activity: activity}}
-	for _, reader := range c.Nodes {
-		if _, feedsIt := reader.VisibleActivities[given.Table]; feedsIt {
-			reader.VisibleActivities[given.Table] = []*model.Node{node}
-		}
-		if reader.Dataset != nil && reader.Dataset.Stream == given.Table {
-			reader.Dataset.Activities = append(reader.Dataset.Activities, node)
-		}
-	}
-	c.Nodes = slices.Insert(c.Nodes, 0, node)
-	return node
-}
-
-// readFrom makes an activity load all of a table, in place of its own SQL.
-func (c *cut) readFrom(activity *model.Node, table sqltext.Table, columns sqltype.Columns, at diag.Position) {
-	sql := sqltext.Expr("select * from {1}", table).String()
-	activity.Reads, activity.ExternalReads, activity.VisibleActivities = nil, nil, nil
-	activity.Transformation = &model.Transformation{
-		Query:  model.Query{Snippet: diag.Snippet{Text: sql, Start: at}, Columns: columns.Names(), MoreColumns: true},
-		Update: model.FullResync, AllowFutureData: true, OnInvalid: model.Fail, Activity: activity.Transformation.Activity,
-	}
 }
 
 // valuesOf lays out rows by a table's columns.

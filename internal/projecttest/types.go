@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xform/xform/internal/dataset/scope"
 	"github.com/xform/xform/internal/decode"
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/model"
@@ -16,19 +17,18 @@ import (
 // it stands in for one, else as its values look.
 func columnsOf(given model.Given, node *model.Node) (sqltype.Columns, error) {
 	columns := slices.Clone(given.Columns)
-	declared := declaredBy(node)
-	for _, column := range declared {
+	for _, column := range declaredBy(node) {
 		if !columns.Has(column.Name) {
 			columns = append(columns, column)
 		}
 	}
 	known := len(columns)
+	written := writtenBy(node)
 	cells := map[string][]model.TestCell{}
 	for _, load := range given.Loads {
 		for i, column := range load.Columns {
-			if !columns.Has(column.Name) && len(declared) > 0 && node.Source != nil {
-				return nil, &diag.Diagnostic{Position: column.Position,
-					Message: fmt.Sprintf("%s has no column %q%s", node.Name, column.Name, diag.DidYouMean(column.Name, declared.Names()))}
+			if !columns.Has(column.Name) && !written.IsOpen && !written.Columns.Has(column.Name) {
+				return nil, unknownColumn(given, column, written.Columns)
 			}
 			if !columns.Has(column.Name) {
 				columns = append(columns, sqltype.Column{Name: column.Name})
@@ -36,6 +36,11 @@ func columnsOf(given model.Given, node *model.Node) (sqltype.Columns, error) {
 			for _, row := range load.Rows {
 				cells[column.Name] = append(cells[column.Name], row[i])
 			}
+		}
+	}
+	for _, column := range written.Columns {
+		if !columns.Has(column.Name) {
+			columns = append(columns, column)
 		}
 	}
 	for i := known; i < len(columns); i++ {
@@ -46,6 +51,23 @@ func columnsOf(given model.Given, node *model.Node) (sqltype.Columns, error) {
 			Hint: "name them, as in {columns: {id: bigint}, rows: []}"}
 	}
 	return columns, nil
+}
+
+func unknownColumn(given model.Given, column model.TestColumn, known sqltype.Columns) error {
+	return &diag.Diagnostic{Position: column.Position,
+		Message: fmt.Sprintf("%s has no column %q%s", given.Table, column.Name, diag.DidYouMean(column.Name, known.Names()))}
+}
+
+// writtenBy is what a definition tells of the names of its table's columns.
+func writtenBy(node *model.Node) scope.Shape {
+	switch {
+	case node == nil:
+	case node.Source != nil:
+		return scope.Shape{Columns: node.Source.Columns(), IsOpen: len(node.Source.Columns()) == 0}
+	case node.Transformation != nil && node.Kind != model.KindActivity:
+		return scope.AsWritten(node)
+	}
+	return scope.Shape{IsOpen: true}
 }
 
 func declaredBy(node *model.Node) sqltype.Columns {

@@ -43,6 +43,11 @@ func runUnit(ctx context.Context, original *app.Project, test *model.Node, now t
 			return finding{}, err
 		}
 	}
+	for _, other := range cut.Nodes {
+		if other.Dataset != nil {
+			cut.blankFeatures(other.Dataset)
+		}
+	}
 	result, err := w.Run(ctx, app.Request{Caller: "test", Now: now, FailFast: true})
 	if err != nil {
 		return finding{}, err
@@ -61,11 +66,18 @@ func runUnit(ctx context.Context, original *app.Project, test *model.Node, now t
 
 // explain adds to a step's failure what a unit test may have done to cause it.
 func (c *cut) explain(name string, cause diag.Diagnostic, ownDialect string) error {
+	if _, isGiven := c.givenActivities[c.Node(name)]; isGiven {
+		cause.Message = "the given rows cannot enter the stream: " + cause.Message
+		cause.Hint = cmp.Or(cause.Hint, "each row needs an activity_id of its own, a ts, and a customer or an anonymous_customer_id")
+		return &cause
+	}
 	cause.Message = fmt.Sprintf("DuckDB could not run %s: %s", name, cause.Message)
 	missing := slices.DeleteFunc(slices.Clone(c.Node(name).ExternalReads), c.isGiven)
 	switch {
 	case len(missing) > 0:
 		cause.Hint = "add rows for " + diag.Join(missing, "and") + " under given"
+	case cause.Hint == "" && strings.Contains(cause.Message, "VARCHAR"):
+		cause.Hint = "a given column that has no value is text; declare another type, as in {columns: {amount: double}, rows: […]}"
 	case cause.Hint == "" && ownDialect != scratchDialect:
 		cause.Hint = dialectHint
 	}
