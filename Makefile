@@ -40,6 +40,11 @@ dist: ## Write an archive and its checksum to dist/
 	go build -buildvcs=auto -trimpath -ldflags '-s -w' -o dist/xform/xform ./cmd/xform
 	cp LICENSE README.md CONTRIBUTING.md dist/xform/
 	cp -R docs dist/xform/
+	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/xform | sort -u | \
+		while read -r module dir; do \
+			find "$$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) \
+				-exec printf '\n==== %s ====\n\n' "$$module" \; -exec cat {} \; ; \
+		done > dist/xform/THIRD_PARTY_LICENSES
 	for shell in bash zsh fish; do dist/xform/xform completion $$shell > dist/xform/completions/xform.$$shell || exit; done
 	cd dist && name="xform_$$(xform/xform version | cut -d' ' -f2 | tr -d '()')_$$(go env GOOS)_$$(go env GOARCH)" && \
 		mv xform "$$name" && tar -czf "$$name.tar.gz" "$$name" && rm -r "$$name" && \
