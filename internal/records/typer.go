@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -59,6 +60,7 @@ func (t *typer) bind() *Problem {
 	for i, column := range columns {
 		t.columns = append(t.columns, typedColumn{column, positions[i], newTimeReader(column.Format, t.options.Zone)})
 	}
+	t.totals.texts = !slices.ContainsFunc(columns, func(column Column) bool { return column.Type.IsNumber() })
 	return nil
 }
 
@@ -119,8 +121,31 @@ func (t *typer) checkFields(cells []cell) *Problem {
 		return unparsedRecord(cells[0].text)
 	case len(cells) != width && t.header.Format.isDelimited():
 		return wrongFieldCount(cells, width)
+	case t.repeatsHeader(cells):
+		return &Problem{
+			Cause: "the row repeats the header, as where files were joined, and is not a record",
+			Hint:  "remove it, or set `on_invalid: park` to set it aside",
+		}
 	}
 	return nil
+}
+
+// repeatsHeader needs two names, since a lone value may well equal its column's. Only rows of text and sheets have a header row.
+func (t *typer) repeatsHeader(cells []cell) bool {
+	if !t.header.Format.isDelimited() && t.header.Format != XLSX {
+		return false
+	}
+	matches := 0
+	for i, name := range t.header.Names {
+		if name == "" {
+			continue
+		}
+		if i >= len(cells) || string(bytes.TrimPrefix(trimSpace(cells[i].text), []byte("\ufeff"))) != name {
+			return false
+		}
+		matches++
+	}
+	return matches > 1
 }
 
 // checkShape finds what makes a whole record unreadable.
