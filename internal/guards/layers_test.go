@@ -16,7 +16,7 @@ const (
 	vocabulary  = `internal/(diag|sqltype|sqltext|plan)`
 	project     = `internal/(model|records)`
 	compiling   = `compiler|internal/(decode|selection|dataset/scope)`
-	strategies  = `internal/(planning|step|update|stream|source|subject|dataset|exception)`
+	strategies  = `internal/(planning|step|update|stream|source|subject|dataset|exception|exact)`
 	dialectSeam = `internal/dialect(/.*)?|internal/sqlscan`
 	dialects    = `dialect/.*`
 	engineSeam  = `internal/engine`

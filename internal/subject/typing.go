@@ -3,6 +3,7 @@ package subject
 import (
 	"fmt"
 
+	"github.com/xform/xform/internal/exact"
 	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
@@ -41,7 +42,8 @@ func (b *builder) typing(in *input) typing {
 	convert := func(value sqltext.SQL, expression model.Expression, to sqltype.Type, fallback string) sqltext.SQL {
 		converted, fallible := b.convert(value, in.typeOf(expression), to)
 		if column := columnOf(expression, fallback); fallible {
-			require(sqltext.Expr("({1} is null or {2} is not null)", value, converted), column, fmt.Sprintf("%s is not a valid %s", fallback, to), value)
+			require(sqltext.Expr("({1} is null or {2} is not null)", value, converted), column,
+				fmt.Sprintf("%s is not a valid %s", fallback, to), b.text(value, in.typeOf(expression)))
 		}
 		return converted
 	}
@@ -90,6 +92,15 @@ func (b *builder) typing(in *input) typing {
 		t.relevant = sqltext.Or(sqltext.Expr("_attribute in ({1})", sqltext.Texts(labels)), exempt)
 	}
 	return t
+}
+
+// convert is exact from a text and to an integer. A decimal's scale and a date
+// are how a definition asks for a computed value to be rounded or cut.
+func (b *builder) convert(value sqltext.SQL, from, to sqltype.Type) (converted sqltext.SQL, fallible bool) {
+	if from.Kind == sqltype.KindText || from.IsNumber() && exact.IsWhole(to) {
+		return exact.Convert(b.d, value, from, to)
+	}
+	return b.d.Convert(value, from, to), false
 }
 
 // deletesByIDAlone reports whether a deletion of an event can do without a key and a date.

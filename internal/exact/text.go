@@ -1,8 +1,7 @@
-package subject
+package exact
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/xform/xform/internal/dialect"
 	"github.com/xform/xform/internal/sqltext"
@@ -29,39 +28,27 @@ var (
 	falseWords = []string{"false", "f", "no", "n", "0"}
 )
 
-// convert turns a value into a type. If it is a text that may not be readable
-// as one, the result is then NULL, and fallible is true.
-func (b *builder) convert(value sqltext.SQL, from, to sqltype.Type) (converted sqltext.SQL, fallible bool) {
-	if from.Kind != sqltype.KindText {
-		return b.d.Convert(value, from, to), false
-	}
+func fromText(d dialect.Dialect, value sqltext.SQL, from, to sqltype.Type) (converted sqltext.SQL, fallible bool) {
 	var pattern string
-	result := b.d.Convert(value, from, to)
+	result := d.Convert(value, from, to)
 	switch to.Kind {
 	case sqltype.KindBoolean:
 		return sqltext.Expr("case when lower({1}) in ({2}) then true when lower({1}) in ({3}) then false end",
 			value, sqltext.Texts(trueWords), sqltext.Texts(falseWords)), true
-	case sqltype.KindInteger:
-		pattern, result = wholePattern, b.wholeUpTo(value, to, math.MaxInt32)
-	case sqltype.KindBigInt:
-		pattern, result = wholePattern, b.wholeUpTo(value, to, math.MaxInt64)
+	case sqltype.KindInteger, sqltype.KindBigInt:
+		pattern, result = wholePattern, wholeInRange(d, dialect.Cast(d, value, sqltype.Decimal(38, 0)), to)
 	case sqltype.KindDouble:
 		pattern = doublePattern
 	case sqltype.KindDecimal:
 		pattern = decimalPattern(to)
 	case sqltype.KindDate:
-		pattern, result = datePattern, dialect.Cast(b.d, sqltext.Expr("substr({1}, 1, 10)", value), to)
+		pattern, result = datePattern, dialect.Cast(d, sqltext.Expr("substr({1}, 1, 10)", value), to)
 	case sqltype.KindTimestamp:
 		pattern = timestampPattern
 	default:
 		return result, false
 	}
-	return sqltext.Expr("case when {1} then {2} end", b.d.Matches(value, pattern), result), true
-}
-
-func (b *builder) wholeUpTo(text sqltext.SQL, to sqltype.Type, most int64) sqltext.SQL {
-	wide := dialect.Cast(b.d, text, sqltype.Decimal(38, 0))
-	return sqltext.Expr("case when {1} between {2} and {3} then {4} end", wide, sqltext.Int(-most-1), sqltext.Int(most), dialect.Cast(b.d, wide, to))
+	return sqltext.Expr("case when {1} then {2} end", d.Matches(value, pattern), result), true
 }
 
 func decimalPattern(t sqltype.Type) string {
