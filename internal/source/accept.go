@@ -4,6 +4,7 @@ import (
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/exception"
 	"github.com/xform/xform/internal/ledger"
+	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/step"
@@ -40,12 +41,9 @@ func (p *planner) compared() sqltext.SQL {
 func (p *planner) accept() {
 	loads := p.WorkTable("loads")
 	hasLoads, hasNews, purges, reflags := p.flag("has_loads"), p.flag("has_news"), p.flag("purges"), p.flag("reflags")
-	var review exception.Review
-	if p.source.Query == nil {
-		id, _ := p.stored.Find(p.source.RecordID)
-		review = exception.Keeper{Store: p.State, Node: p.Node.Name, Scope: exception.ScopeOf(p.Node, p.stored)}.OfSource(
-			sqltext.Expr("select {1} from {2}", ledger.LoadsColumns, loads), sqltext.Expr("select * from {1}", p.typed), id)
-	}
+	id, _ := p.stored.Find(p.source.RecordID)
+	review := exception.Keeper{Store: p.State, Node: p.Node.Name, Scope: exception.ScopeOf(p.Node, p.stored)}.OfSource(
+		sqltext.Expr("select {1} from {2}", ledger.LoadsColumns, loads), sqltext.Expr("select * from {1} as stored", p.records), id)
 	p.Stage(
 		plan.Set{Why: "Look for loads that are new, or whose standing has changed.",
 			Vars: []sqltext.Var{hasLoads, hasNews, purges, reflags}, Query: sqltext.New(`
@@ -60,7 +58,7 @@ func (p *planner) accept() {
 		plan.When(plan.Any{plan.Is(hasNews), p.Rebuilds()},
 			plan.LetBool(p.Dirty, true),
 			p.Fill(loads, "Work out how each load stands.", p.compared()),
-			p.checkTyped(loads), p.count(loads), p.Adopt(review.WorkTables...), review.Stage),
+			p.checkTyped(loads), p.checkParked(loads), p.count(loads), p.Adopt(review.WorkTables...), review.Stage),
 		plan.When(plan.Is(reflags), plan.LetBool(p.Repair, true)),
 		// A count that was accepted once must not pause the source again.
 		plan.Unless(plan.Is(hasNews), p.WaiveAnomalyCheck()))
@@ -94,6 +92,19 @@ func (p *planner) checkTyped(loads sqltext.Table) plan.Statement {
 			where needed and typed_in is distinct from {typed}
 			order by load_id
 			limit 5`, sqltext.Holes{"loads": loads, "typed": sqltext.Text(p.typed.Name)}),
+	}
+}
+
+// checkParked stops an SQL source that no longer parks from hiding the rows that it once did.
+// A file source reads its stored files again instead.
+func (p *planner) checkParked(loads sqltext.Table) plan.Statement {
+	if p.source.Query == nil || p.source.OnInvalid == model.Park {
+		return nil
+	}
+	return plan.Check{
+		Position: p.Node.Position,
+		Message:  "some loads of " + p.Node.Name + " have parked rows; keep on_invalid: park, or take them out with xform loads exclude",
+		Query:    sqltext.Expr("select 'load ' || cast(load_id as varchar) from {1} where needed and parked_count > 0 order by load_id limit 5", loads),
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/xform/xform/internal/diag"
-	"github.com/xform/xform/internal/dialect"
 	"github.com/xform/xform/internal/ledger"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/sqltext"
@@ -112,55 +111,16 @@ func (p *planner) keepTable() {
 func (p *planner) carryOver(older sqltext.Table) plan.Block {
 	due, had := p.flag("carries_"+older.Name), p.Warehouse.Relations[older].Columns
 	columns := ledger.TypedDefinition(p.typed, p.stored).Columns
-	loads := sqltext.Expr("select load_id from {1} as landed where typed_in = {2}", subquery(p.landed), sqltext.Text(older.Name))
+	loads := sqltext.Expr("select load_id from {1} as landed where typed_in = {2} and not purged", subquery(p.landed), sqltext.Text(older.Name))
 	rows := subquery(sqltext.Expr("select * from {1} where _load_id in ({2})", older, loads))
 	return plan.Block{
 		plan.Compute(due, sqltext.Expr("exists ({1})", loads)),
 		plan.When(plan.Is(due),
-			p.checkExact(rows, had),
+			p.refuseFaults(rows, p.misfits(had), "stored loads of "+p.Node.Name+
+				" have values that do not fit its new types; keep the old type, give the column a new name, or purge those loads",
+				sqltext.Const("'load ' || cast(_load_id as varchar) || ', ' || ")),
 			plan.Exec{SQL: sqltext.Expr("delete from {1} where _load_id in ({2})", p.typed, loads)},
 			plan.Exec{Why: "Give the stored loads the new columns.", SQL: sqltext.Expr("insert into {1} ({2})\nselect {3}\nfrom {4} as stored",
 				p.typed, sqltext.Idents(columns.Names()), p.converted(had, columns), rows)}),
 	}
-}
-
-// converted selects some columns from a relation that has others, or other types.
-func (p *planner) converted(from, to sqltype.Columns) sqltext.SQL {
-	return sqltext.Each(", ", to, func(column sqltype.Column) sqltext.SQL {
-		value := dialect.Cast(p.Dialect, sqltext.Null, column.Type)
-		switch given, isGiven := from.Find(column.Name); {
-		case given == column:
-			return sqltext.Ident(column.Name)
-		case isGiven:
-			value = p.Dialect.Convert(sqltext.Ident(given.Name), given.Type, column.Type)
-		}
-		return sqltext.Expr("{1} as {2}", value, sqltext.Ident(column.Name))
-	})
-}
-
-// checkExact refuses the conversions in which engines round or cut without a word.
-func (p *planner) checkExact(rows sqltext.SQL, from sqltype.Columns) plan.Block {
-	var checks plan.Block
-	for _, to := range p.stored {
-		given, isGiven := from.Find(to.Name)
-		isExactNumber := to.Type.IsNumber() && to.Type.Kind != sqltype.KindDouble
-		if !isGiven || to.Type.Holds(given.Type) || !isExactNumber && to.Type.Kind != sqltype.KindDate {
-			continue
-		}
-		value := sqltext.Ident(given.Name)
-		common := given.Type
-		switch {
-		case to.Type.Kind == sqltype.KindDate:
-			common = sqltype.Timestamp
-		case !given.Type.IsNumber():
-			common = sqltype.Double
-		}
-		checks = append(checks, plan.Check{
-			Position: p.Node.Position, Message: fmt.Sprintf("column %s has values that do not fit its type, %s", to.Name, to.Type),
-			Query: sqltext.Expr("select {1} from {2} as given where {3} <> {4} limit 5",
-				p.Dialect.Convert(value, given.Type, sqltype.Text), rows,
-				p.Dialect.Convert(p.Dialect.Convert(value, given.Type, to.Type), to.Type, common), p.Dialect.Convert(value, given.Type, common)),
-		})
-	}
-	return checks
 }
