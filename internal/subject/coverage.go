@@ -147,7 +147,7 @@ func (b *builder) coverageWarnings(g *group) plan.Block {
 	}
 	if g.shields() {
 		warn("a parked record has no key, so its load ends nobody by absence", sqltext.New(`
-			select file
+			select coalesce(file, 'load ' || cast(load_id as varchar))
 			from {loads} as loads
 			where is_in and not was_in and load_no in (select _load_no from {coverage} where _group = {group} and _fault = 'key')
 			order by load_no

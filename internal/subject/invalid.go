@@ -41,7 +41,7 @@ func (b *builder) refuseInvalid(in *input) plan.Block {
 	unchecked := sqltext.Expr("loads.is_in and (not loads.was_in or {1})", sqltext.Expr("coalesce({1}, false)", b.decisions().dropped))
 	var quick, q query
 	holes := sqltext.Holes{
-		"faulty": b.faulty(&q, in, unchecked, sqltext.SQL{}), "forgiven": sqltext.SQL{},
+		"faulty": b.faulty(&q, in, unchecked, sqltext.SQL{}), "forgiven": sqltext.SQL{}, "source": sqltext.Text(in.source),
 		"row": b.text(sqltext.Const("faulty._row"), sqltype.BigInt), "load": b.text(sqltext.Const("faulty._load_id"), sqltype.BigInt),
 	}
 	if g.override != model.OverrideNone {
@@ -56,7 +56,7 @@ func (b *builder) refuseInvalid(in *input) plan.Block {
 			Position: in.Position,
 			Message:  "this mapping cannot use some records; send a file that overrides them, take their load out with xform loads exclude, or set on_invalid: park",
 			Query: q.finish(sqltext.New(`
-				select faulty._file || ' row ' || {row} || ' (load ' || {load} || '): ' || _fault
+				select coalesce(faulty._file, {source}) || ' row ' || {row} || ' (load ' || {load} || '): ' || _fault
 					|| coalesce(': "' || _value || '"', '') || ' in column ' || _column
 				from {faulty} as faulty
 				{forgiven}

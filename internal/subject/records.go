@@ -153,7 +153,8 @@ func (b *builder) typed(in *input, read sqltext.SQL) sqltext.SQL {
 		case !supplied:
 			value = b.null(f.Type)
 		case f.isOrigin():
-			value = sqltext.Expr("{1} || ':' || _file", b.text(sqltext.Const("_row"), sqltype.BigInt))
+			value = sqltext.Expr("{1} || ':' || coalesce(_file, 'load ' || {2})",
+				b.text(sqltext.Const("_row"), sqltype.BigInt), b.text(sqltext.Const("_load_id"), sqltype.BigInt))
 		}
 		list = append(list, as(value, f))
 	}
