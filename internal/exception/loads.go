@@ -11,7 +11,7 @@ import (
 
 // Loaded describes, by three SELECTs, what a node makes of all the loads that it reads.
 type Loaded struct {
-	// Loads has load_id, source, file, snapshot_time, load_group, loaded_at, included and purged.
+	// Loads has load_id, source, file, snapshot_time, load_group, loaded_at, included, excluded and purged.
 	Loads sqltext.SQL
 	// Bad has load_id, row_no, scope, record_id (NULL if it is not trusted),
 	// reason, column_name, bad_value, record and digest.
@@ -62,7 +62,7 @@ func (k Keeper) OfSource(loads, records sqltext.SQL, id sqltype.Column) Review {
 			where _reason is null`, holes)
 	}
 	loaded.Loads = sqltext.New(`
-		select load_id, {node} as source, file, snapshot_time, load_group, loaded_at, included, purged
+		select load_id, {node} as source, file, snapshot_time, load_group, loaded_at, included, excluded, purged
 		from (
 			{loads}
 		) as loads`, holes)
@@ -98,6 +98,7 @@ func (k Keeper) OfSource(loads, records sqltext.SQL, id sqltype.Column) Review {
 
 // OfLoads reviews the records that a node parks in the loads that it reads.
 // An exception whose record is no longer among them closes, or goes if its load was purged.
+// One with no trusted id outlasts a load that a newer one has only displaced.
 func (k Keeper) OfLoads(loaded Loaded) Review {
 	loads := k.workTable("loads")
 	holes := sqltext.Holes{
@@ -114,8 +115,11 @@ func (k Keeper) OfLoads(loaded Loaded) Review {
 			) as bad
 			join {loads} as loads on loads.load_id = bad.load_id
 			where loads.included`, holes),
-		mended:    sqltext.New(`select source, scope, record_id, {no_load} as load_id from {sightings} where false`, holes),
-		vanished:  sqltext.Bool(true),
+		mended: sqltext.New(`select source, scope, record_id, {no_load} as load_id from {sightings} where false`, holes),
+		vanished: sqltext.New(`(
+			stored.record_id <> 'R:' || stored.digest
+			or stored.load_id not in (select load_id from {loads} where not included and not excluded)
+		)`, holes),
 		erased:    sqltext.New(`stored.load_id in (select load_id from {loads} where purged)`, holes),
 		seenAgain: sqltext.Bool(false),
 	}
@@ -136,7 +140,7 @@ func (k Keeper) OfLoads(loaded Loaded) Review {
 	}
 	review := k.review(found)
 	review.Stage = slices.Concat(k.fill("Rank the loads from oldest to newest.", loads, sqltext.New(`
-		select load_id, source, file, loaded_at, included, purged,
+		select load_id, source, file, loaded_at, included, excluded, purged,
 			row_number() over (order by snapshot_time, load_group, load_id) as load_rank
 		from (
 			{given}

@@ -18,11 +18,15 @@ type decisions struct {
 	everyone sqltext.Var
 	// dropped is true if a load has been taken out or moved.
 	dropped sqltext.Var
+	// retracted is true if an exception has yet to follow its load, which was excluded or purged.
+	retracted sqltext.Var
 }
 
 func (b *builder) decisions() decisions {
 	flag := func(name string) sqltext.Var { return b.variable(name, sqltype.Boolean) }
-	return decisions{stale: flag("stale"), anew: flag("anew"), everyone: flag("everyone"), dropped: flag("load_dropped")}
+	return decisions{
+		stale: flag("stale"), anew: flag("anew"), everyone: flag("everyone"), dropped: flag("load_dropped"), retracted: flag("load_retracted"),
+	}
 }
 
 func (b *builder) keyMapSources() []string {
@@ -76,13 +80,22 @@ func (b *builder) compareLoads() plan.Set {
 	v := b.decisions()
 	return plan.Set{
 		Why:  "Compare the loads with those of the last build. Records that were purged or typed anew cannot be compared.",
-		Vars: []sqltext.Var{v.stale, v.dropped, v.everyone, v.anew},
+		Vars: []sqltext.Var{v.stale, v.dropped, v.everyone, v.anew, v.retracted},
 		Query: q.finish(sqltext.New(`
 			select count(*) > 0, bool_or(was_in), bool_or(is_key_map),
-				bool_or(was_in and (accepted.purged or accepted.typed_in is distinct from versions.typed_in))
+				bool_or(was_in and (accepted.purged or accepted.typed_in is distinct from versions.typed_in)),
+				exists (
+					select 1
+					from {exceptions} as parked
+					join {accepted} as holder on holder.load_id = parked.load_id
+					where parked.node = {node} and (holder.purged or holder.excluded and parked.cleared_by is null)
+				)
 			from {versions} as versions
 			left join {accepted} as accepted on accepted.load_id = versions.load_id
-			where was_in <> is_in`, sqltext.Holes{"versions": b.loadVersions(&q, sqltext.Bool(true)), "accepted": b.ledger.Accepted()})),
+			where was_in <> is_in`, sqltext.Holes{
+			"versions": b.loadVersions(&q, sqltext.Bool(true)), "accepted": b.ledger.Accepted(),
+			"exceptions": b.store.Exceptions(), "node": sqltext.Text(b.node.Name),
+		})),
 	}
 }
 

@@ -71,3 +71,37 @@ func (b *builder) overridesAmong(g *group, loads sqltext.SQL) sqltext.SQL {
 		order by winner.load_no, loser.load_no
 		limit 5`, holes))
 }
+
+// warnOfPartsLeftBehind tells of a replace source's unchanged files. Its table
+// still shows them, but they keep their snapshot time, so a new snapshot lacks their members.
+func (b *builder) warnOfPartsLeftBehind(g *group) plan.Block {
+	var block plan.Block
+	for _, in := range g.inputs {
+		source := in.Source.Source
+		if !g.isTemporal() || !source.Parts || source.Mode != model.ModeReplace {
+			continue
+		}
+		block = append(block, plan.Check{
+			Warn: true, Node: b.node.Name, Position: in.Position,
+			Message: "a snapshot lacks the members of a part that has an earlier snapshot time; " +
+				"date the parts by their names with snapshot_time: filename, and send them all each time",
+			Query: sqltext.New(`
+				select older.file || ' is not in the snapshot of ' || min(newer.file)
+				from {coverage} as fresh
+				join {loads} as newer on newer.load_no = fresh._load_no
+				join {coverage} as stale on stale._mapping = fresh._mapping and stale._scope = fresh._scope
+				join {accepted} as older on older.load_id = stale._load_id
+				where fresh._mapping = {mapping} and fresh._wins and not fresh._was_in and stale._is_in and older.shown
+					and older.snapshot_time < newer.snapshot_time and stale._ts <= fresh._ts
+					and not exists (
+						select 1 from {coverage} as own where own._load_id = stale._load_id and own._ts >= fresh._ts and own._wins
+					)
+				group by older.load_id, older.file
+				order by older.load_id
+				limit 5`, sqltext.Holes{
+				"coverage": b.work("coverage"), "loads": b.work("loads"), "accepted": b.ledger.Accepted(), "mapping": sqltext.Int(in.Number),
+			}),
+		})
+	}
+	return block
+}

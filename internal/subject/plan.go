@@ -29,14 +29,15 @@ func Plan(s *step.Step) error {
 	if b.subject.HasSubqueries {
 		s.Stage(afresh)
 	} else {
-		s.Stage(plan.Unless(s.Rebuilds(), b.compareLoads()), plan.When(plan.Any{s.Rebuilds(), plan.Is(v.anew)}, afresh))
+		s.Stage(plan.Unless(s.Rebuilds(), b.compareLoads(), plan.When(plan.Is(v.retracted), plan.LetBool(v.stale, true))),
+			plan.When(plan.Any{s.Rebuilds(), plan.Is(v.anew)}, afresh))
 	}
 
 	var q query
 	review := b.reviewExceptions()
 	var hasExceptions plan.Condition = plan.All{}
 	if !slices.ContainsFunc(b.inputs, func(in *input) bool { return in.OnInvalid == model.Park }) {
-		hasExceptions = plan.All{plan.Is(v.anew), plan.Not{Condition: plan.Is(s.First)}}
+		hasExceptions = plan.All{plan.Any{plan.Is(v.anew), plan.Is(v.retracted)}, plan.Not{Condition: plan.Is(s.First)}}
 	}
 	s.Stage(plan.When(plan.Is(v.stale),
 		plan.LetBool(s.Dirty, true),
@@ -133,7 +134,7 @@ func (b *builder) warnOfLoads() plan.Block {
 		block = append(block, b.coverageWarnings(g))
 	}
 	for _, g := range b.groups {
-		block = append(block, b.warnOfOverriddenRecords(g))
+		block = append(block, b.warnOfOverriddenRecords(g), b.warnOfPartsLeftBehind(g))
 	}
 	return block
 }
