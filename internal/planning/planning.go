@@ -130,7 +130,7 @@ func (b *builder) passOver(node *model.Node) {
 	if b.pass != nil && b.followsPass(node) {
 		b.endPass()
 	}
-	b.emit(plan.Section{Title: node.Name, Body: step.PassThrough(node).Flatten()})
+	b.emit(plan.Section{Title: node.Name, Body: plan.Block{step.PassThrough(node), b.env.WarnIfDetached(node)}.Flatten()})
 }
 
 func (b *builder) add(s *step.Step) {

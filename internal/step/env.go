@@ -69,6 +69,8 @@ type Env struct {
 	records map[sqltext.Table][]state.Relation
 	// planned holds the columns that earlier steps will have given to relations.
 	planned map[sqltext.Table]sqltype.Columns
+	// detached holds the views that earlier steps may have left reading nothing.
+	detached map[sqltext.Table]bool
 	// deferred holds the steps whose history may be left to the end of the run.
 	deferred []*Step
 }
@@ -77,9 +79,10 @@ type Env struct {
 func NewEnv(project *model.Project, d dialect.Dialect, warehouse Warehouse, mode Mode) *Env {
 	env := &Env{
 		Project: project, Dialect: d, State: state.For(project.Target, d), Warehouse: warehouse, Mode: mode,
-		steps:   map[*model.Node]*Step{},
-		records: map[sqltext.Table][]state.Relation{},
-		planned: map[sqltext.Table]sqltype.Columns{},
+		steps:    map[*model.Node]*Step{},
+		records:  map[sqltext.Table][]state.Relation{},
+		planned:  map[sqltext.Table]sqltype.Columns{},
+		detached: map[sqltext.Table]bool{},
 	}
 	for _, record := range warehouse.Snapshot.Relations {
 		env.records[record.Table] = append(env.records[record.Table], record)

@@ -67,9 +67,9 @@ func (e *Env) IsRecorded(record state.Relation) sqltext.SQL {
 	})
 }
 
-// askIfRecorded sets a variable to whether IsRecorded is as wanted, for a relation that no earlier step changes.
+// askIfRecorded sets a variable to whether IsRecorded is as wanted, for a relation that earlier steps at most detach.
 func (e *Env) askIfRecorded(v sqltext.Var, record state.Relation, wanted bool) plan.Statement {
-	if !e.RunsAtOnce {
+	if !e.RunsAtOnce || e.detached[record.Table] {
 		return plan.Compute(v, sqltext.Expr("{1} = {2}", e.IsRecorded(record), sqltext.Bool(wanted)))
 	}
 	stored, found := e.Record(record.Table, record.Node)

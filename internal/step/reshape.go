@@ -128,12 +128,12 @@ func (r reshaping) refusesToBreak(when plan.Condition, changed sqltype.Columns) 
 }
 
 // detachViews leaves xform's own views in place, with their grants, but reading
-// nothing. The same step gives them their queries again.
+// nothing. The same step gives them their queries again, or else their own nodes do.
 func (r reshaping) detachViews(when plan.Condition) plan.Block {
 	var block plan.Block
 	for _, view := range r.ours {
 		record := r.records[view.Name][0]
-		record.Signature = "detached"
+		record.Signature, r.detached[view.Name] = detachedSignature, true
 		block = append(block,
 			plan.Execs("", r.Dialect.ReplaceView(view.Name, r.StandIn(r.Warehouse.Relations[view.Name].Columns))), r.Remember(record))
 	}

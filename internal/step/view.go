@@ -1,6 +1,9 @@
 package step
 
 import (
+	"fmt"
+
+	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
@@ -48,7 +51,7 @@ func (w *Work) KeepView(view View, force plan.Any) (lookUp, write plan.Statement
 	w.Expect(view.Table, view.Columns)
 	record := view.record()
 	stored, exists := w.Record(view.Table, view.Owner)
-	if w.Mode.Reconciles() || stored == record && len(force) == 0 {
+	if w.Mode.Reconciles() || stored == record && len(force) == 0 && !w.detached[view.Table] {
 		return nil, nil, nil
 	}
 	outdated := w.Flag("outdated_" + view.Table.Name)
@@ -60,4 +63,21 @@ func (w *Work) KeepView(view View, force plan.Any) (lookUp, write plan.Statement
 		plan.When(append(plan.Any{plan.Is(outdated)}, force...),
 			dropTable, plan.Execs("", w.Dialect.ReplaceView(view.Table, view.Query)), w.Remember(record)),
 		nil
+}
+
+// detachedSignature marks a view that reads nothing until its owner gives it its query again.
+const detachedSignature = "detached"
+
+// WarnIfDetached tells of a node's own view that stays empty because the node does not run. It is nil if that cannot be.
+func (e *Env) WarnIfDetached(node *model.Node) plan.Statement {
+	record, exists := e.Record(e.Result(node.Name), node.Name)
+	if !exists || !e.detached[record.Table] && record.Signature != detachedSignature {
+		return nil
+	}
+	record.Signature = detachedSignature
+	return plan.Check{
+		Position: node.Position, Warn: true, Node: node.Name,
+		Message: fmt.Sprintf("the view %s is empty until it runs again, because a table that it reads has changed its columns", node.Name),
+		Query:   sqltext.Expr("select '' as line where {1}", e.IsRecorded(record)),
+	}
 }
