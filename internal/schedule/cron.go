@@ -4,6 +4,7 @@ package schedule
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -50,7 +51,21 @@ func Parse(expression string) (Cron, error) {
 	if err != nil {
 		return Cron{}, err
 	}
-	return Cron{fields: fields, spec: parsed.(*cron.SpecSchedule)}, nil
+	c := Cron{fields: fields, spec: parsed.(*cron.SpecSchedule)}
+	if !c.everFires() {
+		return Cron{}, errors.New("it would never run, as none of its months has that day")
+	}
+	return c, nil
+}
+
+// everFires looks only for a date that exists, since over the years each falls on every weekday.
+func (c Cron) everFires() bool {
+	const leapYear = 2024
+	times := c.Times()
+	return times.EitherDay || slices.ContainsFunc(times.Months, func(month int) bool {
+		lastDay := time.Date(leapYear, time.Month(month+1), 0, 0, 0, 0, 0, time.UTC).Day()
+		return slices.ContainsFunc(times.Days, func(day int) bool { return day <= lastDay })
+	})
 }
 
 // Times are the values that each field of an expression allows.

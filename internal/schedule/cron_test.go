@@ -55,8 +55,16 @@ func TestSpellingThatEveryCronReadsAlike(t *testing.T) {
 	}
 }
 
+func TestRareDatesAreAccepted(t *testing.T) {
+	for _, given := range []string{"0 0 29 2 *", "0 0 31 2,3 *", "0 0 31 2 1"} {
+		if _, err := Parse(given); err != nil {
+			t.Errorf("%q: %v", given, err)
+		}
+	}
+}
+
 func TestRefusedExpressions(t *testing.T) {
-	for _, given := range []string{"", "@daily", "* * * *", "0 0 * * * *", "60 * * * *", "TZ=UTC * * * *"} {
+	for _, given := range []string{"", "@daily", "* * * *", "0 0 * * * *", "60 * * * *", "TZ=UTC * * * *", "0 0 30 2 *", "0 0 31 4,6 *"} {
 		if _, err := Parse(given); err == nil {
 			t.Errorf("%q was accepted", given)
 		}

@@ -19,11 +19,11 @@ type Entry struct {
 	Nodes []string
 }
 
-// Timetable lists a project's entries, with the reconciliation last.
+// Timetable lists a project's entries, with the reconciliation last. Tests are in none, as no run takes them.
 func Timetable(project *model.Project) ([]Entry, error) {
 	var entries []Entry
 	for _, node := range project.Nodes {
-		if node.Schedule == "" {
+		if node.Schedule == "" || node.Kind == model.KindTest {
 			continue
 		}
 		cron, err := Parse(node.Schedule)
