@@ -51,6 +51,7 @@ type builder struct {
 	after        []edge
 	files        []string
 	viewSuffixes []string
+	usedVars     []string
 	sqlDigest    digest
 	settings     digest
 }

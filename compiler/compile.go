@@ -96,6 +96,9 @@ func (s *settings) compile(sources sources, dialectName string) (*model.Project,
 			b.node.Mistakes = b.diagnostics.Sorted()
 		}
 	}
+	if !sources.incomplete && !findings.HasErrors() {
+		findings = append(findings, s.strayVars(builders)...)
+	}
 	slices.Sort(c.project.Files)
 	c.project.Files = slices.Compact(c.project.Files)
 	return c.project, findings

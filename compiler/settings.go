@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 	_ "time/tzdata" // Zones must not depend on what the machine has installed.
 
@@ -46,6 +47,8 @@ type settings struct {
 	schemaAt diag.Position
 	defaults nodeDefaults
 	vars     map[string]variable
+	// undeclaredVars are given by the options alone.
+	undeclaredVars []string
 }
 
 // nodeDefaults serve the nodes that give no setting of their own.
@@ -85,8 +88,12 @@ func readSettings(root string, options Options) (*settings, diag.List) {
 		return nil, mistakes
 	}
 	for name, text := range options.Vars {
+		if _, declared := s.vars[name]; !declared {
+			s.undeclaredVars = append(s.undeclaredVars, name)
+		}
 		s.vars[name] = variable{text: text}
 	}
+	slices.Sort(s.undeclaredVars)
 	return s, mistakes
 }
 

@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -29,6 +30,9 @@ func (b *builder) withVars(text diag.Snippet) (diag.Snippet, bool) {
 	for _, match := range varPattern.FindAllStringSubmatchIndex(text.Text, -1) {
 		name := text.Text[match[2]:match[3]]
 		value, found := b.vars[name]
+		if found && !slices.Contains(b.usedVars, name) {
+			b.usedVars = append(b.usedVars, name)
+		}
 		if !found && !reported[name] && len(reported) < maxSuggestions {
 			reported[name] = true
 			b.errorf(text.PositionAt(match[2]), "the var %q is not set%s", name, diag.DidYouMean(name, slices.Sorted(maps.Keys(b.vars)))).
@@ -44,4 +48,18 @@ func (b *builder) withVars(text diag.Snippet) (diag.Snippet, bool) {
 		return text, false
 	}
 	return text.Apply(edits), ok
+}
+
+// strayVars warns of each --var that nothing declares or uses: misspelt, it would leave the default in force.
+func (s *settings) strayVars(builders []*builder) (warnings diag.List) {
+	for _, name := range s.undeclaredVars {
+		if len(builders) == 0 || slices.ContainsFunc(builders, func(b *builder) bool { return slices.Contains(b.usedVars, name) }) {
+			continue
+		}
+		others := slices.DeleteFunc(slices.Sorted(maps.Keys(s.vars)), func(other string) bool { return other == name })
+		warnings = append(warnings, &diag.Diagnostic{
+			Severity: diag.Warning, Message: fmt.Sprintf("--var sets %q, which no SQL uses%s", name, diag.DidYouMean(name, others)),
+		})
+	}
+	return warnings
 }
