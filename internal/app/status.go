@@ -104,6 +104,8 @@ func standingOf(node *model.Node, snapshot state.Snapshot, last LastStep) (Stand
 		return StandingResyncDue, "it depends on " + stored.ResyncAfter + ", which resynced; " + wayToResync(node)
 	case stored.RepairDue:
 		return StandingRepairDue, "a load upstream changed; `xform run` repairs it"
+	case stored.Resumed:
+		return StandingOK, "resumed; its next run is accepted as it is"
 	case last.Status == plan.StatusSkipped:
 		return StandingSkipped, last.Message
 	}

@@ -32,6 +32,8 @@ type Node struct {
 	ResyncAfter string
 	Paused      string
 	RepairDue   bool
+	// Resumed is true from xform resume until the node's next accepted run.
+	Resumed bool
 	// Standing is the values of StandingColumns.
 	Standing []sqltype.Value
 }
@@ -87,7 +89,7 @@ func (s Store) readNodes(ctx context.Context, session engine.Querier) (map[strin
 			Name: row[0].Text, Kind: model.Kind(row[1].Text), Standing: row[2:],
 			Fingerprint: model.Fingerprint{SQL: row[2].Text, Settings: row[3].Text},
 			Rows:        row[5].Int(), Watermark: row[6],
-			ResyncAfter: row[10].Text, RepairDue: row[11].Bool(), Paused: row[12].Text,
+			ResyncAfter: row[10].Text, RepairDue: row[11].Bool(), Paused: row[12].Text, Resumed: row[13].Bool(),
 		}
 		if node.Columns, err = decodeColumns(row[4].Text); err != nil {
 			return nil, fmt.Errorf("the columns recorded for %s in %s.nodes: %w", node.Name, s.Schema, err)
