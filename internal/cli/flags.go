@@ -56,11 +56,13 @@ func oneOf[T ~string](value *T, words ...string) func(string) error {
 	}
 }
 
-func positiveInt(value *int) func(string) error {
+// dayCount has the bounds of reconcile.days, within which every engine can count back.
+func dayCount(value *int) func(string) error {
+	const most = 100_000
 	return func(text string) error {
 		n, err := strconv.ParseInt(text, 10, 32)
-		if err != nil || n < 1 {
-			return errors.New("use a whole number above 0")
+		if err != nil || n < 1 || n > most {
+			return fmt.Errorf("use a whole number above 0 and up to %d, or --all", most)
 		}
 		*value = int(n)
 		return nil

@@ -50,7 +50,7 @@ added. Rows that have changed or gone at the source are counted, and with
 		Example: "  xform reconcile --days 30 --dry-run\n  xform reconcile --all --repair",
 	})
 	flags := command.Flags()
-	flags.Func("days", "compare the last `N` days (default: each node's reconcile.days)", positiveInt(&request.Reconcile.Days))
+	flags.Func("days", "compare the last `N` days (default: each node's reconcile.days)", dayCount(&request.Reconcile.Days))
 	flags.BoolVar(&request.Reconcile.All, "all", false, "compare all of the history")
 	flags.BoolVar(&request.Reconcile.Repair, "repair", false, "also update changed rows and remove gone ones")
 	flags.BoolVar(&request.DryRun, "dry-run", false, "only count the differences")
