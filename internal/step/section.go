@@ -1,6 +1,8 @@
 package step
 
 import (
+	"slices"
+
 	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/sqltext"
@@ -173,6 +175,10 @@ func reads(node, parent *model.Node) bool {
 			return true
 		}
 		if parent.Kind == model.KindActivity && name == parent.Transformation.Activity.Stream {
+			return true
+		}
+		joinsParent := func(activity *model.Node) bool { return name == activity.Name+"_enriched" }
+		if parent.Kind == model.KindEnrichment && slices.ContainsFunc(parent.Transformation.Enriches, joinsParent) {
 			return true
 		}
 	}

@@ -2,6 +2,7 @@ package step
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/model"
@@ -70,11 +71,21 @@ func (e *Env) NewStep(node *model.Node) *Step {
 
 	built := e.Warehouse.Snapshot.Nodes[node.Name]
 	s.mayResync = e.FullRefresh || built.Fingerprint != node.Fingerprint || built.ResyncAfter != ""
-	for _, parent := range node.DependsOn {
-		s.mayResync = s.mayResync || e.steps[parent] != nil && e.steps[parent].mayResync
-	}
+	s.mayResync = s.mayResync || e.mayCascadeTo(node, map[*model.Node]bool{})
 	e.steps[node] = s
 	return s
+}
+
+// mayCascadeTo also looks through the nodes that are no part of the plan, as a cascade does.
+func (e *Env) mayCascadeTo(node *model.Node, seen map[*model.Node]bool) bool {
+	return slices.ContainsFunc(node.DependsOn, func(parent *model.Node) bool {
+		if s := e.steps[parent]; s != nil {
+			return s.mayResync
+		}
+		isNew := !seen[parent]
+		seen[parent] = true
+		return isNew && e.mayCascadeTo(parent, seen)
+	})
 }
 
 func outcomeOf(w *Work) plan.OutcomeVars {
