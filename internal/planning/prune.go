@@ -72,9 +72,19 @@ func (b *builder) removeLeftovers() {
 	for _, node := range b.Project.Nodes {
 		records := slices.DeleteFunc(leftovers[node.Name], func(record state.Relation) bool { return b.yields(node, record) })
 		if s := b.steps[node]; s != nil && len(records) > 0 {
-			b.remove(records, s.Succeeded(), nil)
+			b.remove(records, plan.All{s.Succeeded(), b.stillLeftOver(records)}, nil)
 		}
 	}
+}
+
+// stillLeftOver keeps a stored plan from removing leftovers twice: by then their names may be a user's.
+func (b *builder) stillLeftOver(records []state.Relation) plan.Condition {
+	if b.RunsAtOnce {
+		return plan.All{}
+	}
+	left := b.env.NewWork(b.scope("leftovers")).Flag("left_over")
+	b.emit(plan.Section{Title: records[0].Node, Body: plan.Block{plan.Compute(left, sqltext.Each(" or ", records, b.env.IsRecorded))}})
+	return plan.Is(left)
 }
 
 func (b *builder) yields(node *model.Node, record state.Relation) bool {

@@ -101,7 +101,8 @@ func Drop(record state.Relation) plan.Statement {
 // Occupies declares that the node keeps its rows in a relation, and makes the
 // step a first build while they are not there. The result holds in that case.
 func (s *Step) Occupies(table sqltext.Table, role state.Role) plan.Condition {
-	if record, found := s.Record(table, s.Node.Name); found && record.Role == role {
+	// A stored plan asks again, as someone may drop the relation between two calls. It cannot make a dropped stream anew.
+	if record, found := s.Record(table, s.Node.Name); found && record.Role == role && (s.RunsAtOnce || role == state.RoleRows) {
 		return plan.Any{}
 	}
 	missing := s.Flag("missing_" + table.Name)

@@ -36,6 +36,7 @@ func (s *Step) Table(table dialect.TableDefinition) (empty plan.Condition, err e
 	missing := s.Occupies(table.Table, state.RoleTable)
 	record, exists := s.Record(table.Table, s.Node.Name)
 	emptied := plan.Condition(plan.Is(s.First))
+	create := plan.Block{plan.Execs("", s.Dialect.CreateTable(table)), s.Remember(s.tableRecord(table.Table, table.Columns))}
 	switch {
 	case s.Mode.Reconciles():
 		return plan.Any{}, nil
@@ -43,14 +44,10 @@ func (s *Step) Table(table dialect.TableDefinition) (empty plan.Condition, err e
 		if emptied, err = s.reshape(table, record); err != nil {
 			return nil, err
 		}
-	default:
-		create := plan.Block{plan.Execs("", s.Dialect.CreateTable(table)), s.Remember(s.tableRecord(table.Table, table.Columns))}
-		if exists {
-			create = plan.Block{Drop(record), create}
-		}
-		s.ddl.before = append(s.ddl.before, plan.When(missing, create))
+	case exists:
+		create = plan.Block{Drop(record), create}
 	}
-	s.ddl.before = append(s.ddl.before, plan.When(plan.All{emptied, plan.Not{Condition: missing}},
+	s.ddl.before = append(s.ddl.before, plan.When(missing, create), plan.When(plan.All{emptied, plan.Not{Condition: missing}},
 		plan.Exec{SQL: sqltext.Expr("delete from {1}", table.Table)}))
 	s.ddl.after = append(s.ddl.after, plan.When(s.Rebuilds(), plan.Execs("", s.Dialect.FinishTable(table))))
 	s.Expect(table.Table, table.Columns)

@@ -51,7 +51,7 @@ func (w *Work) KeepView(view View, force plan.Any) (lookUp, write plan.Statement
 	w.Expect(view.Table, view.Columns)
 	record := view.record()
 	stored, exists := w.Record(view.Table, view.Owner)
-	if w.Mode.Reconciles() || stored == record && len(force) == 0 && !w.detached[view.Table] {
+	if w.Mode.Reconciles() || w.RunsAtOnce && stored == record && len(force) == 0 && !w.detached[view.Table] {
 		return nil, nil, nil
 	}
 	outdated := w.Flag("outdated_" + view.Table.Name)
