@@ -44,6 +44,7 @@ func (s *Step) Table(table dialect.TableDefinition) (empty plan.Condition, err e
 		if emptied, err = s.reshape(table, record); err != nil {
 			return nil, err
 		}
+		emptied = s.rekey(table, emptied)
 	case exists:
 		create = plan.Block{Drop(record), create}
 	}
