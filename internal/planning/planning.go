@@ -136,6 +136,7 @@ func (b *builder) passOver(node *model.Node) {
 func (b *builder) add(s *step.Step) {
 	node := s.Node
 	b.steps[node] = s
+	b.protectKeptRows(s)
 	if node.Kind == model.KindActivity {
 		b.addActivity(s)
 		return

@@ -15,8 +15,11 @@ func (s *Step) decide() plan.Block {
 		plan.Let{Var: s.First, Value: append(plan.Any{plan.Not{Condition: plan.Is(s.built())}}, s.missing...)},
 		plan.If{
 			Condition: plan.Is(s.First),
-			Then:      plan.Block{plan.LetText(s.Action, plan.ActionFirstBuild), plan.LetInt(s.Rows, 0)},
-			Else:      s.chooseAction(),
+			Then: plan.Block{
+				plan.LetText(s.Action, plan.ActionFirstBuild), plan.LetInt(s.Rows, 0),
+				plan.When(plan.Is(s.built()), plan.LetText(s.Message, "its table is gone, or it now writes to another")),
+			},
+			Else: s.chooseAction(),
 		},
 	}
 	if s.Mode.Reconciles() {

@@ -1,0 +1,45 @@
+package planning
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/xform/xform/internal/plan"
+	"github.com/xform/xform/internal/state"
+	"github.com/xform/xform/internal/step"
+)
+
+// protectKeptRows holds a node to its resync settings when it moves to another
+// stream or table. That is a first build, after which its former rows are removed.
+func (b *builder) protectKeptRows(s *step.Step) {
+	node := s.Node
+	if node.Transformation == nil {
+		return
+	}
+	var setting string
+	when := plan.All{plan.Is(s.First), plan.Not{Condition: plan.Is(plan.FullRefresh)}}
+	hint := "undo the change, or give up those rows with xform run --full-refresh -s " + node.Name
+	switch resync := node.Transformation.Resync; {
+	case resync.OnlyAfter != nil:
+		setting, when = "only_after", plan.All{plan.Is(s.First)}
+		hint = "undo the change, or also rename the node: the old one keeps its rows until xform prune"
+	case resync.Manual:
+		setting = "manual"
+	case resync.KeepOldData:
+		setting = "keep_old_data"
+	default:
+		return
+	}
+	records := b.env.Warehouse.Snapshot.Relations
+	former := slices.IndexFunc(records, func(record state.Relation) bool {
+		if record.Node != node.Name || record.Role == state.RoleView || b.yields(node, record) {
+			return false
+		}
+		_, exists := b.env.Record(record.Table, record.Node)
+		return exists
+	})
+	if former >= 0 {
+		s.RefuseWhen(when, s.Mistake(
+			fmt.Sprintf("%s no longer writes to %s, and would lose its rows there, which resync.%s protects", node.Name, records[former].Table.Name, setting), hint))
+	}
+}
