@@ -15,6 +15,9 @@ type csvWriter struct {
 }
 
 func (w *csvWriter) Columns(columns sqltype.Columns) error {
+	if len(columns) == 0 {
+		return nil
+	}
 	w.columns = columns
 	fields := make([]string, len(columns))
 	for i, column := range columns {

@@ -57,3 +57,12 @@ func TestLongTableKeepsEveryRow(t *testing.T) {
 		t.Errorf("got %d lines", lines)
 	}
 }
+
+func TestAStatementWithoutColumnsPrintsNoLine(t *testing.T) {
+	for _, format := range []Format{Table, CSV} {
+		var out strings.Builder
+		if err := Print(&out, Options{Format: format}, engine.Result{}); err != nil || out.Len() > 0 {
+			t.Errorf("%s: printed %q, %v", format, out.String(), err)
+		}
+	}
+}

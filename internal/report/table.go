@@ -27,6 +27,9 @@ type tableWriter struct {
 }
 
 func (w *tableWriter) Columns(columns sqltype.Columns) error {
+	if len(columns) == 0 {
+		return nil
+	}
 	w.columns = columns
 	w.widths = make([]int, len(columns))
 	header := make([]string, len(columns))
