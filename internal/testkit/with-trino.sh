@@ -44,6 +44,7 @@ for n in 1 2 3 4; do
 connector.name=iceberg
 iceberg.catalog.type=TESTING_FILE_METASTORE
 hive.metastore.catalog.dir=file://$dir/lake$n
+iceberg.table-statistics-enabled=false
 PROPERTIES
 done
 
@@ -65,7 +66,8 @@ keytool -genkeypair -keyalg EC -dname CN=localhost -ext san=ip:127.0.0.1
 keytool -exportcert -rfc >"$dir/certificate.pem"
 export XFORM_TEST_TRINO_TLS_URL="https://127.0.0.1:$tls_port?SSLCertPath=$dir/certificate.pem"
 
-# start NAME PROPERTY... starts one node. The JVM's flags trade peak speed for little CPU.
+# start NAME PROPERTY... starts one node. The tests' tables are tiny, so its settings
+# trade peak speed and the best plans for little CPU.
 start() {
   local name=$1
   shift
@@ -73,6 +75,7 @@ start() {
   printf '%s\n' "$@" "node.id=$name" node.environment=test node.internal-address=127.0.0.1 node.bind-ip=127.0.0.1 \
     "discovery.uri=http://127.0.0.1:$port" "plugin.dir=$dir/plugin" "catalog.config-dir=$dir/catalog" \
     http-server.log.enabled=false task.concurrency=1 task.min-writer-count=1 task.max-writer-count=1 \
+    task.info.max-age=30s enable-stats-calculator=false enable-dynamic-filtering=false \
     internal-communication.shared-secret=trino-test >"$dir/$name/config.properties"
   (cd "$dir/$name" && exec nice -n 5 "$prefix/bin/java" -Xms1g -Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:MetaspaceSize=512m \
     -XX:ReservedCodeCacheSize=512m -XX:-UsePerfData -Djdk.attach.allowAttachSelf=true -Duser.timezone=Asia/Tokyo \
