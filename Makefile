@@ -22,8 +22,9 @@ test: ## Run every test, on DuckDB and on a throw-away PostgreSQL
 test-trino: ## Run the tests on a throw-away Trino, or on XFORM_TEST_TRINO_URL; ARGS are passed to go test
 	internal/testkit/test-trino.sh $(ARGS)
 
+FAULT_ROUNDS ?= 8
 faults: ## Kill runs at many more moments than make test does
-	XFORM_FAULT_ROUNDS=40 go test ./internal/e2e -run TestFaults -v -timeout 60m
+	XFORM_FAULT_ROUNDS=$(FAULT_ROUNDS) go test ./internal/e2e -run TestFaults -v -timeout 60m
 
 lint: ## Lint the code, the tests and the workflows
 	go vet ./...

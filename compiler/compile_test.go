@@ -43,11 +43,11 @@ targets:
 		"transformations/hr.yaml":     "{kind: source, files: hr.csv}",
 		"transformations/orders.yaml": "{kind: activity, schedule: '5 * * * *', anomaly: {min_rows: 7}, sql_file: ../q.sql}",
 		"q.sql":                       "select * from hr",
-	}, caseOptions("env TARGET=prod\nenv URL=postgres:///shop\nenv HOOK=hook"))
+	}, caseOptions("env TARGET=prod\nenv URL=postgres:///shop\nenv HOOK=http://hook"))
 	if target := project.Target; target.Type != "postgres" || target.Schema != "analytics" || target.URL.Reveal() != "postgres:///shop" {
 		t.Errorf("target = %+v", target)
 	}
-	if project.IdentityWindow != 90*time.Minute || project.Scheduling.Zone.String() != "Asia/Tokyo" || project.Webhook.Reveal() != "hook" {
+	if project.IdentityWindow != 90*time.Minute || project.Scheduling.Zone.String() != "Asia/Tokyo" || project.Webhook.Reveal() != "http://hook" {
 		t.Errorf("project = %+v", project)
 	}
 	hr, orders := project.Nodes[0], project.Nodes[1]

@@ -57,6 +57,8 @@ type nodeDefaults struct {
 	maxFileSize int64
 }
 
+var webAddress = regexp.MustCompile(`(?i)^https?://`)
+
 // readSettings returns nil if the mistakes leave no way to read the definitions.
 func readSettings(root string, options Options) (*settings, diag.List) {
 	s := &settings{environment: options.Getenv, vars: map[string]variable{}}
@@ -78,6 +80,9 @@ func readSettings(root string, options Options) (*settings, diag.List) {
 			Reconcile: cronExpression(s.keys.ReconcileSchedule, "0 3 * * *", &mistakes),
 			CatchUp:   s.keys.CatchUp.Or(model.CatchUpOnce),
 		},
+	}
+	if hook := s.project.Webhook.Reveal(); hook != "" && !webAddress.MatchString(hook) {
+		mistakes.Errorf(s.keys.Notify.Webhook.At, "notify.webhook is not an http or https URL")
 	}
 	s.defaults = nodeDefaults{cronExpression(s.keys.Schedule, "", &mistakes), byteSize(s.keys.MaxFileSize.V)}
 	if size := s.keys.MaxFileSize; size.Set && s.defaults.maxFileSize <= 0 {

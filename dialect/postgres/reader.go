@@ -38,8 +38,20 @@ func (spelling) ReadExpression(sql string) (dialect.Expression, error) {
 	})
 }
 
-// SplitStatements implements dialect.Reader.
-func (spelling) SplitStatements(script string) ([]string, error) { return sqlscan.Split(script) }
+// SplitStatements implements dialect.Reader. It refuses a COPY whose rows would pass through the client.
+func (spelling) SplitStatements(script string) ([]string, error) {
+	tokens, _ := sqlscan.Tokens(script)
+	copies := false
+	for i, token := range tokens {
+		switch {
+		case i == 0 || tokens[i-1].Is(";"):
+			copies = token.Is("copy")
+		case copies && token.Is("stdin", "stdout") && tokens[i-1].Is("from", "to"):
+			return nil, &dialect.SyntaxError{Offset: token.Offset, Message: "COPY cannot use " + token.Text + " here: load a file as a source, or print a SELECT with --format csv"}
+		}
+	}
+	return sqlscan.Split(script)
+}
 
 // parsedSelect is one read-only SELECT.
 type parsedSelect struct {

@@ -22,7 +22,9 @@ func (s Selection) needsState() bool {
 
 // Select returns the selected nodes in run order, given what the target last ran.
 func (p *Project) Select(s Selection, snapshot state.Snapshot) ([]*model.Node, error) {
-	selected, err := selection.Select(p.Project, s.Select, s.Exclude, snapshot.Modified)
+	selected, err := selection.Select(p.Project, s.Select, s.Exclude, func(node *model.Node) bool {
+		return snapshot.Modified(node) || snapshot.WindowChanged(p.Project, node)
+	})
 	if err != nil {
 		return nil, Invalid(err)
 	}

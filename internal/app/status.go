@@ -74,7 +74,7 @@ func (w *Warehouse) Status(ctx context.Context, selection Selection) ([]NodeStat
 	}
 	for _, node := range nodes {
 		if node.Kind != model.KindTest {
-			standing, note := standingOf(node, snapshot, steps[node.Name])
+			standing, note := w.standingOf(node, snapshot, steps[node.Name])
 			add(node.Name, node.Kind, standing, note)
 		}
 	}
@@ -86,7 +86,7 @@ func (w *Warehouse) Status(ctx context.Context, selection Selection) ([]NodeStat
 	return statuses, nil
 }
 
-func standingOf(node *model.Node, snapshot state.Snapshot, last LastStep) (Standing, string) {
+func (p *Project) standingOf(node *model.Node, snapshot state.Snapshot, last LastStep) (Standing, string) {
 	stored, built := snapshot.Nodes[node.Name]
 	switch {
 	case stored.Paused != "":
@@ -104,6 +104,8 @@ func standingOf(node *model.Node, snapshot state.Snapshot, last LastStep) (Stand
 		return StandingResyncDue, "it depends on " + stored.ResyncAfter + ", which resynced; " + wayToResync(node)
 	case stored.RepairDue:
 		return StandingRepairDue, "a load upstream changed; `xform run` repairs it"
+	case snapshot.WindowChanged(p.Project, node):
+		return StandingRepairDue, "identity_window changed; `xform run` resolves the stored rows again"
 	case stored.Resumed:
 		return StandingOK, "resumed; its next run is accepted as it is"
 	case last.Status == plan.StatusSkipped:

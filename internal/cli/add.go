@@ -10,6 +10,7 @@ import (
 	"github.com/xform/xform/internal/app"
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/guide"
+	"github.com/xform/xform/internal/scaffold"
 )
 
 func addCommands(c *call) []*cobra.Command {
@@ -81,7 +82,11 @@ func (u *addUser) confirm(proposal guide.Proposal) error {
 func (c *call) add(ctx context.Context, request guide.Request, yes bool) error {
 	project, err := app.Compile(c.location())
 	if err != nil {
-		return err
+		// The mistake may be a reference to the very node that is being added.
+		if project, err = app.Configure(c.location()); err != nil {
+			return err
+		}
+		c.warn(&diag.Diagnostic{Message: "the project has mistakes, so the new definitions are kept only if they mend them", Hint: "xform validate lists them"})
 	}
 	request.Path = guide.Find(c.path(request.Path), within(project.Root, request.Path))
 	user := &addUser{call: c, terminal: guide.NewTerminal(c.Stdin, c.Stderr), yes: yes}
@@ -90,6 +95,7 @@ func (c *call) add(ctx context.Context, request guide.Request, yes bool) error {
 		err = user.confirm(proposal)
 	}
 	if err == nil {
+		proposal.YAML = scaffold.SchemaComment(project.Root, proposal.File) + proposal.YAML
 		err = proposal.Write(project.Root, func() error {
 			_, err := app.Compile(c.location())
 			return err

@@ -34,7 +34,7 @@ Exit codes: 0 success; 1 a step or a test failed, or a node is paused;
 		inspectCommands(c), subjectCommands(c), docsCommands(c))
 	addGroup(root, "Run unattended", operationCommands(c))
 	root.AddCommand(versionCommand(c))
-	addCompletion(root)
+	addHelpAndCompletion(root)
 	c.markStart(root)
 	return root
 }
@@ -47,7 +47,10 @@ func addGroup(root *cobra.Command, title string, commands ...[]*cobra.Command) {
 	}
 }
 
-func addCompletion(root *cobra.Command) {
+func addHelpAndCompletion(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  xform help run"
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = "  source <(xform completion bash)"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/engine"
+	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/report"
 	"github.com/xform/xform/internal/sqltype"
 	"github.com/xform/xform/internal/state"
@@ -78,6 +79,11 @@ func pruneCommand(c *call) *cobra.Command {
 		}
 		if err := c.printOrphans(orphans); err != nil {
 			return err
+		}
+		for _, orphan := range orphans {
+			if orphan.Kind == model.KindSource && !*confirmed {
+				c.warn(&diag.Diagnostic{Message: "pruning " + orphan.Name + " erases all its loads, which may be the only copy of its files"})
+			}
 		}
 		switch {
 		case len(orphans) == 0:

@@ -73,13 +73,21 @@ func contents() (files map[string][]byte, err error) {
 	return files, err
 }
 
+// SchemaComment returns the line that ties a file of a project to its schema, or "" if the project has no schemas.
+func SchemaComment(root, name string) string {
+	if _, err := os.Stat(filepath.Join(root, definitionSchema)); err != nil {
+		return ""
+	}
+	return schemaComment(name)
+}
+
 func schemaComment(name string) string {
 	const start = "# yaml-language-server: $schema="
 	switch {
 	case name == "xform.yaml":
 		return start + projectSchema + "\n"
 	case strings.HasSuffix(name, ".yaml"):
-		return start + "../" + definitionSchema + "\n"
+		return start + strings.Repeat("../", strings.Count(name, "/")) + definitionSchema + "\n"
 	}
 	return ""
 }

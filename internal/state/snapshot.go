@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/model"
@@ -18,6 +19,7 @@ type Snapshot struct {
 	Exists    bool
 	Nodes     map[string]Node
 	Relations []Relation
+	streams   []Relation
 }
 
 // Node is a row of table nodes.
@@ -56,6 +58,23 @@ func (s Snapshot) Modified(node *model.Node) bool {
 	return s.Nodes[node.Name].Fingerprint != node.Fingerprint
 }
 
+// StreamRecord is a stream's record. Its signature holds what decides the derived columns beside the rows themselves.
+func StreamRecord(project *model.Project, stream string) Relation {
+	return Relation{
+		Table: sqltext.Table{Schema: project.Target.Schema, Name: stream},
+		Role:  RoleStream, Signature: "identity_window=" + project.IdentityWindow.String(),
+	}
+}
+
+// WindowChanged reports whether a node writes to a stream that was resolved under another identity_window.
+func (s Snapshot) WindowChanged(project *model.Project, node *model.Node) bool {
+	if node.Kind != model.KindActivity {
+		return false
+	}
+	current := StreamRecord(project, node.Transformation.Activity.Stream)
+	return slices.ContainsFunc(s.streams, func(stored Relation) bool { return stored.Table == current.Table && stored != current })
+}
+
 // Read takes a snapshot. It writes nothing, and refuses a newer format.
 func (s Store) Read(ctx context.Context, session engine.Querier) (Snapshot, error) {
 	exists, err := s.Check(ctx, session)
@@ -70,10 +89,13 @@ func (s Store) Read(ctx context.Context, session engine.Querier) (Snapshot, erro
 	rows, err := engine.Rows(ctx, session, sqltext.Expr(
 		"select schema_name, name, node, role, signature from {1} order by schema_name, name, node", s.Relations()))
 	for _, row := range rows {
-		snapshot.Relations = append(snapshot.Relations, Relation{
+		record := Relation{
 			Table: sqltext.Table{Schema: row[0].Text, Name: row[1].Text},
 			Node:  row[2].Text, Role: Role(row[3].Text), Signature: row[4].Text,
-		})
+		}
+		if snapshot.Relations = append(snapshot.Relations, record); record.Role == RoleStream {
+			snapshot.streams = append(snapshot.streams, record)
+		}
 	}
 	return snapshot, err
 }

@@ -86,6 +86,9 @@ func (a *shaping) stage(column sqltype.Column) error {
 			item = update.Converted(a.Step, column, given.Name, column.Type)
 		}
 	case "customer", "anonymous_customer_id":
+		if column.Type == sqltype.Text {
+			item.Value = dialect.Cast(a.Dialect, item.Value, sqltype.Text) // A bare NULL passes for text, but has no collation.
+		}
 		// The first test spares nearly every row the trimming.
 		item.Value = sqltext.Expr("case when {1} >= '!' or translate({2}, ' ' || chr(9) || chr(10) || chr(13), '') <> '' then {2} end",
 			a.Dialect.Bytewise(item.Value), item.Value)

@@ -50,6 +50,9 @@ func (p *Pass) Add(s *step.Step) error {
 		return err
 	}
 	missing := s.Occupies(p.table, state.RoleRows)
+	if p.Warehouse.Snapshot.WindowChanged(p.Project, s.Node) {
+		s.Explain(plan.Unless(plan.Is(s.Message), plan.LetText(s.Message, "identity_window changed: the stream's stored rows are resolved again")))
+	}
 	if update.Rests(s, p.table) {
 		return nil
 	}
@@ -148,10 +151,7 @@ func (p *Pass) Section() plan.Section {
 	return section
 }
 
-// record's signature holds what decides the derived columns beside the rows themselves.
-func (p *Pass) record() state.Relation {
-	return state.Relation{Table: p.table, Role: state.RoleStream, Signature: "identity_window=" + p.Project.IdentityWindow.String()}
-}
+func (p *Pass) record() state.Relation { return state.StreamRecord(p.Project, p.table.Name) }
 
 // windowChanged holds when the stored rows were resolved under another identity_window.
 func (p *Pass) windowChanged() plan.Any {

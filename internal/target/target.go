@@ -66,8 +66,3 @@ func Open(ctx context.Context, target model.Target, options Options) (engine.Ses
 	options.Holder = fmt.Sprintf("%s, pid %d on %s", cmp.Or(options.Holder, "xform"), os.Getpid(), host)
 	return known.open(ctx, target, options)
 }
-
-// Scratch opens an empty DuckDB in memory.
-func Scratch(ctx context.Context) (engine.Session, error) {
-	return Open(ctx, model.Target{Type: "duckdb"}, Options{Access: Write})
-}

@@ -33,6 +33,17 @@ func (u *staging) compare() plan.Block {
 	}
 }
 
+// recount corrects the recorded number of rows, which is wrong once someone else has written to the table.
+func (u *staging) recount() plan.Statement {
+	var when plan.Condition = plan.Is(plan.FullRefresh)
+	if u.Mode.Reconciles() {
+		when = u.FoundChanges()
+	}
+	return plan.Routine("count the stored rows again", plan.When(when, plan.Set{
+		Vars: []sqltext.Var{u.Rows}, Query: sqltext.Expr("select count(*) from (\n  {1}\n) as old", u.Stored),
+	}))
+}
+
 func (u *staging) equal(a, b sqltext.SQL, t sqltype.Type) sqltext.SQL {
 	if u.NullableKey {
 		return u.Dialect.SameKey(a, b, t)

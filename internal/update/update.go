@@ -90,7 +90,7 @@ func Stage(s *step.Step, spec Spec) Changes {
 			plan.If{
 				Condition: spec.Empty,
 				Then:      plan.Block{plan.Let{Var: s.Added, Value: plan.Copy(u.stagedRows())}, plan.Let{Var: s.Removed, Value: plan.Copy(s.Rows)}},
-				Else:      u.compare(),
+				Else:      append(u.compare(), u.recount()),
 			},
 			u.park()),
 	}
