@@ -163,7 +163,7 @@ const scheduledNodes = `
 ---
 {kind: table, name: parent, schedule: "* * * * *", run_after: [unscheduled], update: incremental, key: id, time: ts, sql: select * from raw.orders}
 ---
-{kind: table, name: never, schedule: "0 0 30 2 *", sql: select 1 as n}
+{kind: table, name: leap_day, schedule: "0 0 29 2 *", sql: select 1 as n}
 `
 
 func history(p *clitest.Project) string {
@@ -242,10 +242,10 @@ func requireJobsFollowTheProject(t *testing.T, p *clitest.Project) {
 	}
 	p.Exec("select cron.schedule('0 0 1 1 *', 'select 1')")
 	p.Run("deploy")
-	require("after a second deploy", "1 0 0 30 2 *; 2 * * * * *; 3 0-59 * * * *; 4 * * * * *; 5 0 0 1 1 *")
+	require("after a second deploy", "1 0 0 29 2 *; 2 * * * * *; 3 0-59 * * * *; 4 * * * * *; 5 0 0 1 1 *")
 	p.Write("transformations/nodes.yaml", strings.Replace(scheduledNodes, "0-59 * * * *", "5 4 * * sun", 1))
 	p.Run("deploy")
-	const changed = "1 0 0 30 2 *; 2 * * * * *; 4 * * * * *; 5 0 0 1 1 *; 6 5 4 * * 0"
+	const changed = "1 0 0 29 2 *; 2 * * * * *; 4 * * * * *; 5 0 0 1 1 *; 6 5 4 * * 0"
 	require("after a schedule changed", changed)
 
 	p.Write("transformations/nodes.yaml", scheduledNodes)
