@@ -38,6 +38,5 @@ func Fetch(d dialect.Expressions, stream sqltext.Table, searches ...Search) sqlt
 	if !locates {
 		return each(whole)
 	}
-	id := locator.RowID(stored)
-	return sqltext.Expr("select {1}\nfrom {2} as stored\nwhere {3} in (\n  {4}\n)", whole, stream, id, each(id))
+	return sqltext.Expr("select {1}\nfrom {2} as stored\nwhere {3}", whole, stream, locator.IsFound(stored, each(locator.RowID(stored))))
 }

@@ -56,6 +56,17 @@ func (spelling) RelationExists(table sqltext.Table) sqltext.SQL {
 // RowID implements dialect.Locator.
 func (spelling) RowID(alias sqltext.Fragment) sqltext.SQL { return sqltext.Expr("{1}.rowid", alias) }
 
+// IsFound implements dialect.Locator. The optimiser takes a list for one row.
+// Left to guess how many ids there are, it may hash the whole table instead.
+func (s spelling) IsFound(alias sqltext.Fragment, ids sqltext.SQL) sqltext.SQL {
+	return sqltext.New(`
+		{id} in (
+			select unnest(list(id)) from (
+				{ids}
+			) as found (id)
+		)`, sqltext.Holes{"id": s.RowID(alias), "ids": ids})
+}
+
 func (s spelling) Apply(change plan.Apply) []sqltext.SQL {
 	if change.Located {
 		return common.Apply(s, change, sqltext.Expr("stored.rowid = {1}", sqltext.Column("incoming", plan.RowIDColumn)))

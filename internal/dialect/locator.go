@@ -7,6 +7,8 @@ import "github.com/xform/xform/internal/sqltext"
 type Locator interface {
 	// RowID is the bigint of an alias's row. The table has no column that hides it.
 	RowID(alias sqltext.Fragment) sqltext.SQL
+	// IsFound holds for an alias's rows whose RowID a query selects, which it does for few of them.
+	IsFound(alias sqltext.Fragment, ids sqltext.SQL) sqltext.SQL
 }
 
 // Prober is a Dialect whose engine has indexes, but would often rather scan a whole table than use them for a join.
