@@ -80,10 +80,14 @@ func Stage(s *step.Step, spec Spec) Changes {
 	u.key = u.columns.Pick(spec.Key)
 
 	rows := u.read(u.inWindow())
+	unstaged := rows
+	if !isStagedAsStored {
+		unstaged = u.finish(sqltext.Expr("(\n  {1}\n) as staged", rows))
+	}
 	work := plan.Block{
 		u.chooseWindow(), plan.LetBool(u.differs(), true),
 		plan.Routine("if the query is quick, compare it in place first, and stop if nothing differs",
-			plan.When(u.probesFirst(), u.probe(u.finish(sqltext.Expr("(\n  {1}\n) as staged", rows))))),
+			plan.When(u.probesFirst(), u.probe(unstaged))),
 		plan.When(plan.Is(u.differs()),
 			s.Fill(u.stage, "Read the query's rows that this run covers.", rows),
 			u.validate(),

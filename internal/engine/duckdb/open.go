@@ -56,7 +56,7 @@ func start(ctx context.Context, target model.Target, options engine.Options) (*s
 		return nil, errors.Join(err, connector.Close())
 	}
 	s := &session{connector: connector, conn: conn.(*driver.Conn), schema: target.Schema, catalog: "memory"}
-	s.Transactions = engine.Transactions{Run: s.Exec, Access: options.Access}
+	s.Transactions = engine.Transactions{Run: s.control, Access: options.Access}
 	if err := s.configure(ctx, target, options); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

@@ -26,6 +26,11 @@ func (s *session) Query(ctx context.Context, sql string, sink engine.Sink) error
 	if kind == driver.STATEMENT_TYPE_SELECT && !hasPlainColumns(statement) {
 		return s.queryAsText(ctx, sql, sink)
 	}
+	if kind != driver.STATEMENT_TYPE_SELECT {
+		if err := s.begin(ctx); err != nil {
+			return err
+		}
+	}
 	rows, err := statement.QueryContext(ctx, nil)
 	if err != nil {
 		return s.refusal(ctx, err, 0)

@@ -22,9 +22,14 @@ type session struct {
 	path    string
 	catalog string
 	schema  string
+	// beginDue is true in a transaction that has only read so far.
+	beginDue bool
 }
 
 func (s *session) Exec(ctx context.Context, sql string) error {
+	if err := s.begin(ctx); err != nil {
+		return err
+	}
 	if _, err := s.conn.ExecContext(ctx, sql, nil); err != nil {
 		return s.refusal(ctx, err, 0)
 	}
