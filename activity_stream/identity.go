@@ -41,7 +41,8 @@ func (i Identity) OwnersQuery() sqltext.SQL {
 // from just after the previous link if that is later; the first, from the beginning.
 func (i Identity) MomentsQuery() sqltext.SQL {
 	// The smallest customer is ranked, not taken by min: that would keep the
-	// bytewise collation, under which the stream's indexes cannot find it.
+	// bytewise collation, under which the stream's indexes cannot find it. A window
+	// hands out each span's customer, as a planner that underestimates the spans makes a join quadratic.
 	d := i.Dialect
 	return sqltext.New(`
 		with links as (
@@ -59,22 +60,24 @@ func (i Identity) MomentsQuery() sqltext.SQL {
 			window in_turn as (partition by anonymous_customer_id order by ts)
 		),
 		marks as (
-			select anonymous_customer_id, starts_at as ts, span, 0 as is_row from spans where span > 1
+			select anonymous_customer_id, starts_at as ts, span, customer, 0 as is_row from spans
 			union all
-			select distinct anonymous_customer_id, ts, 1, 1
+			select distinct anonymous_customer_id, ts, 1, cast(null as varchar), 1
 			from (
 				{open}
 			) as open_rows
 			where anonymous_customer_id in (select anonymous_customer_id from {owners} where customer is null)
 		),
 		placed as (
-			select anonymous_customer_id, ts, is_row,
+			select anonymous_customer_id, ts, is_row, customer,
 				max(span) over (partition by anonymous_customer_id order by ts, is_row rows unbounded preceding) as span
 			from marks
 		)
-		select placed.anonymous_customer_id, placed.ts, spans.customer
-		from placed
-		join spans on spans.anonymous_customer_id = placed.anonymous_customer_id and spans.span = placed.span
+		select anonymous_customer_id, ts, customer
+		from (
+			select anonymous_customer_id, ts, is_row, max(customer) over (partition by anonymous_customer_id, span) as customer
+			from placed
+		) as held
 		where is_row = 1`, sqltext.Holes{
 		"links": i.Links, "open": i.Open, "owners": i.Owners, "customer": d.Bytewise(sqltext.Const("customer")),
 		"starts_at": d.Greatest(
