@@ -1,40 +1,51 @@
 package activitystream
 
 import (
+	"maps"
+
 	"github.com/xform/xform/internal/dialect"
 	"github.com/xform/xform/internal/sqltext"
 	"github.com/xform/xform/internal/sqltype"
 )
 
+// Constants gives the value of each column that is the same in all of some rows.
+// Such a column stays out of their sort, which it would only make wider.
+type Constants map[string]sqltext.SQL
+
 // occurrenceWindow orders one person's rows of one activity. Its second key
 // keeps an anonymous id apart from a customer who is spelled the same.
-func occurrenceWindow(d dialect.Expressions) sqltext.SQL {
+func occurrenceWindow(d dialect.Expressions, constants Constants) sqltext.SQL {
+	unlessConstant := func(name string) sqltext.SQL {
+		return sqltext.When(constants[name].IsZero(), sqltext.Expr(", {1}", d.Bytewise(sqltext.Spelling(name))))
+	}
 	return sqltext.New(`
 		window occurrences as (
-			partition by {person}, customer is null, {activity}
-			order by ts, {id}, {node}
+			partition by {person}, customer is null{activity}
+			order by ts, {id}{node}
 		)`, sqltext.Holes{
-		"person":   d.Bytewise(sqltext.Const("coalesce(customer, anonymous_customer_id)")),
-		"activity": d.Bytewise(sqltext.Const("activity")),
-		"id":       d.Bytewise(sqltext.Const("activity_id")), "node": d.Bytewise(sqltext.Const("_transformation")),
+		"person": d.Bytewise(sqltext.Const("coalesce(customer, anonymous_customer_id)")), "activity": unlessConstant("activity"),
+		"id": d.Bytewise(sqltext.Const("activity_id")), "node": unlessConstant("_transformation"),
 	})
 }
 
 // Numbered selects a stream's columns from rows that have all but the two
 // derived ones, and hold every row of each of their people's activities.
-func Numbered(d dialect.Expressions, rows sqltext.SQL) sqltext.SQL {
+func Numbered(d dialect.Expressions, rows sqltext.SQL, constants Constants) sqltext.SQL {
+	values := map[string]sqltext.SQL{
+		"activity_occurrence":  dialect.Cast(d, sqltext.Const("row_number() over occurrences"), sqltype.Integer),
+		"activity_repeated_at": sqltext.Const("lead(ts) over occurrences"),
+	}
+	maps.Copy(values, constants)
+	columns := sqltext.Each(",\n", ColumnNames(), func(name string) sqltext.SQL {
+		return sqltext.Join(" as ", []sqltext.SQL{values[name], sqltext.Spelling(name)})
+	})
 	return sqltext.New(`
-		select activity_id, ts, customer, anonymous_customer_id, activity, feature_json, revenue_impact, link,
-			{occurrence} as activity_occurrence,
-			lead(ts) over occurrences as activity_repeated_at,
-			_transformation, _identity, _aliased_from
+		select
+			{columns}
 		from (
 			{rows}
 		) as resolved
-		{window}`, sqltext.Holes{
-		"occurrence": dialect.Cast(d, sqltext.Const("row_number() over occurrences"), sqltype.Integer),
-		"rows":       rows, "window": occurrenceWindow(d),
-	})
+		{window}`, sqltext.Holes{"columns": columns, "rows": rows, "window": occurrenceWindow(d, constants)})
 }
 
 // Visible selects the rows of some nodes. If other nodes may yield the same
@@ -42,7 +53,7 @@ func Numbered(d dialect.Expressions, rows sqltext.SQL) sqltext.SQL {
 func Visible(d dialect.Expressions, stream sqltext.Table, nodes []string, renumber bool) sqltext.SQL {
 	rows := sqltext.Expr("select * from {1} where _transformation in ({2})", stream, sqltext.Texts(nodes))
 	if renumber {
-		return Numbered(d, rows)
+		return Numbered(d, rows, nil)
 	}
 	return rows
 }

@@ -64,7 +64,7 @@ func (r Renumbering) ChangeSetQuery() sqltext.SQL {
 	tails := sqltext.Const("tails")
 	holes["moved"], holes["departed"] = SameRow(tails, sqltext.Const("moves")), SameRow(tails, sqltext.Const("departures"))
 	holes["replaced"], holes["row_id"] = SameRow(sqltext.Const("arrivals"), sqltext.Const("departures")), sqltext.Const(plan.RowIDColumn)
-	holes["window"] = occurrenceWindow(r.Dialect)
+	holes["window"] = occurrenceWindow(r.Dialect, nil)
 	holes["occurrence"] = dialect.Cast(r.Dialect, sqltext.Const("earlier_rows + row_number() over occurrences"), sqltype.Integer)
 	return sqltext.New(`
 		with current_rows as (

@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	activitystream "github.com/xform/xform/activity_stream"
+	"github.com/xform/xform/internal/dialect"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/sqltext"
+	"github.com/xform/xform/internal/sqltype"
 	"github.com/xform/xform/internal/state"
 )
 
@@ -38,8 +40,15 @@ func (p *Pass) build() {
 		if !identity.Links.IsZero() && slices.ContainsFunc(group, member.receives) {
 			linked = identity.Linked(rows)
 		}
+		constants := activitystream.Constants{}
+		if len(group) == 1 {
+			constants = group[0].constants()
+		}
+		if aliases.IsZero() {
+			constants["_aliased_from"] = dialect.Cast(p.Dialect, sqltext.Null, sqltype.Text)
+		}
 		writes = append(writes, p.apply("Resolve, number and store the first rows.", plan.Insert,
-			activitystream.Numbered(p.Dialect, activitystream.Aliased(linked, carried, aliases))))
+			activitystream.Numbered(p.Dialect, activitystream.Aliased(linked, carried, aliases), constants)))
 	}
 	if !aliases.IsZero() {
 		writes = append(writes, p.storeAliases(plan.Insert, aliases))
@@ -49,6 +58,17 @@ func (p *Pass) build() {
 
 func (m member) rows() sqltext.SQL {
 	return sqltext.Expr("select *, cast({1} as varchar) as _transformation from (\n  {2}\n) as staged", sqltext.Text(m.Node.Name), m.Loaded)
+}
+
+// constants are the columns that the member's query leaves to xform, and that identity does not fill.
+func (m member) constants() activitystream.Constants {
+	constants := activitystream.Constants{"_transformation": dialect.Cast(m.Dialect, sqltext.Text(m.Node.Name), sqltype.Text)}
+	for _, column := range givenColumns.Pick([]string{"activity", "anonymous_customer_id", "revenue_impact", "link"}) {
+		if !m.has(column.Name) {
+			constants[column.Name] = m.finished(column)
+		}
+	}
+	return constants
 }
 
 // loaded selects the staged rows of one _identity, from the members that can have any.
