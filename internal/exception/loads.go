@@ -117,7 +117,7 @@ func (k Keeper) OfLoads(loaded Loaded) Review {
 			where loads.included`, holes),
 		mended: sqltext.New(`select source, scope, record_id, {no_load} as load_id from {sightings} where false`, holes),
 		vanished: sqltext.New(`(
-			stored.record_id <> 'R:' || stored.digest
+			record_id <> 'R:' || stored.digest
 			or stored.load_id not in (select load_id from {loads} where not included and not excluded)
 		)`, holes),
 		erased:    sqltext.New(`stored.load_id in (select load_id from {loads} where purged)`, holes),
