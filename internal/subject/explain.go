@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -40,13 +41,18 @@ func Explain(s *step.Step, key string, at time.Time) (Inquiry, error) {
 		b.listLoads(&q, b.notedLoads(&q)), b.resolveKeyMaps(), b.surveySnapshots(),
 		b.fill("", members.table, b.membersOf(key)), b.rebuildSubject(members, versions),
 	}
-	for _, g := range b.memberGroups() {
+	var setAside []sqltext.SQL
+	for i, g := range b.memberGroups() {
 		// Corrections may have left other members in these tables.
 		prepare = append(prepare, b.findRelated(g, members))
+		// One statement for all groups would pass an engine's limit on the size of a plan.
+		table := b.work(fmt.Sprintf("set_aside_%d", i+1))
+		prepare = append(prepare, b.fill("", table, b.setAside(g, members)))
+		setAside = append(setAside, sqltext.Expr("select * from {1}", table))
 	}
 	valid := sqltext.When(!at.IsZero(), sqltext.Expr("valid_from <= {1} and (valid_to is null or valid_to > {1})", sqltext.Time(at)))
 	inquiry := Inquiry{
-		Prepare: prepare.Flatten(), Members: sqltext.Expr("select count(*) from {1}", members.table), SetAside: b.setAside(members),
+		Prepare: prepare.Flatten(), Members: sqltext.Expr("select count(*) from {1}", members.table), SetAside: b.listSetAside(setAside),
 		Versions: sqltext.Expr("select * from {1} where {2} order by {3}, valid_from", versions, sqltext.And(valid),
 			sqltext.Each(", ", b.subject.MemberColumns().Names(), func(column string) sqltext.SQL { return b.d.Bytewise(sqltext.Ident(column)) })),
 	}
@@ -89,46 +95,51 @@ func (b *builder) membersOf(key string) sqltext.SQL {
 	})))
 }
 
-func (b *builder) setAside(members among) sqltext.SQL {
+// setAside selects the records of one group that do not count.
+func (b *builder) setAside(g *group, members among) sqltext.SQL {
 	var q query
 	holes := sqltext.Holes{
 		"loads": b.work("loads"), "member": b.member().of("records"), "members": members.join(b.member()),
-		"none": b.null(sqltype.BigInt),
+		"none": b.null(sqltype.BigInt), "rule": sqltext.Text(string(g.override)), "attribute": also(g.timeline.attribute()),
 	}
 	holes["record"] = sqltext.New(`{member}, _ts, _file, _row, _load_id, _load_no`, holes)
-	holes["set_aside"] = q.with("set_aside", sqltext.Each("\nunion all\n", b.memberGroups(), func(g *group) sqltext.SQL {
-		holes["judged"] = q.with("own", sqltext.Expr("select records.* from {1} as records {2} where _usable",
-			b.judged(&q, g, b.candidates(&q, g, members, currentLoads)), holes["members"]))
-		holes["rule"], holes["attribute"] = sqltext.Text(string(g.override)), also(g.timeline.attribute())
-		holes["current"], holes["replaced"] = b.records(&q, g, currentLoads), b.records(&q, g, sqltext.Const("not loads.is_in"))
-		return sqltext.New(`
-			select {record}, (select max(load_id) from {loads} where is_in and load_rank = _newest) as _by, {rule} as _rule
-			from {judged} as records
-			where _load_rank < _newest
-			union all
-			select {record}, _by, 'last row of a key and date'
-			from (
-				select *, row_number() over w as _recency, first_value(_load_id) over w as _by
-				from {judged} as records
-				where _load_rank >= _newest
-				window w as (partition by {member}, _ts{attribute} order by _load_no desc, _row desc, _mapping desc)
-			) as records
-			where _recency > 1
-			union all
-			select {record}, resent.load_id, 'parts'
-			from {replaced} as records
-			{members}
-			join {loads} as part on part.load_no = _load_no
-			join {loads} as resent on resent.is_in and resent.source = part.source and resent.file = part.file and resent.snapshot_time = part.snapshot_time
-			union all
-			select {record}, {none}, 'parked'
-			from {current} as records
-			{members}
-			where not _usable`, holes)
-	}))
+	holes["judged"] = q.with("own", sqltext.Expr("select records.* from {1} as records {2} where _usable",
+		b.judged(&q, g, b.candidates(&q, g, members, currentLoads)), holes["members"]))
+	holes["current"], holes["replaced"] = b.records(&q, g, currentLoads), b.records(&q, g, sqltext.Const("not loads.is_in"))
 	return q.finish(sqltext.New(`
+		select {record}, (select max(load_id) from {loads} where is_in and load_rank = _newest) as _by, {rule} as _rule
+		from {judged} as records
+		where _load_rank < _newest
+		union all
+		select {record}, _by, 'last row of a key and date'
+		from (
+			select *, row_number() over w as _recency, first_value(_load_id) over w as _by
+			from {judged} as records
+			where _load_rank >= _newest
+			window w as (partition by {member}, _ts{attribute} order by _load_no desc, _row desc, _mapping desc)
+		) as records
+		where _recency > 1
+		union all
+		select {record}, resent.load_id, 'parts'
+		from {replaced} as records
+		{members}
+		join {loads} as part on part.load_no = _load_no
+		join {loads} as resent on resent.is_in and resent.source = part.source and resent.file = part.file and resent.snapshot_time = part.snapshot_time
+		union all
+		select {record}, {none}, 'parked'
+		from {current} as records
+		{members}
+		where not _usable`, holes))
+}
+
+// listSetAside puts the groups' records in order, each with the file that overrode it.
+func (b *builder) listSetAside(groups []sqltext.SQL) sqltext.SQL {
+	return sqltext.New(`
 		select {member}, _ts, _file, _row, _load_id, _by, loads.file, _rule
-		from {set_aside} as records
+		from (
+			{set_aside}
+		) as records
 		left join {loads} as loads on loads.load_id = _by
-		order by _ts nulls last, _load_no, _row`, holes))
+		order by _ts nulls last, _load_no, _row`,
+		sqltext.Holes{"member": b.member().of("records"), "set_aside": unionAll(groups...), "loads": b.work("loads")})
 }

@@ -44,7 +44,10 @@ func (s *session) Exec(ctx context.Context, sql string) error {
 	return s.Query(ctx, sql, discard{})
 }
 
-var onlyReads = regexp.MustCompile(`(?is)^(?:[\s(]|--[^\n]*\n|/\*.*?\*/)*(?:select|with|values|table|show|describe)\b`)
+// explainPrefix does not make a statement harmless, as EXPLAIN ANALYZE runs it.
+const explainPrefix = `\s*explain\b(?:\s*\([\w\s,]*\)|\s+analyze(?:\s+verbose)?\b)?`
+
+var onlyReads = regexp.MustCompile(`(?is)^(?:` + explainPrefix + `)?(?:[\s(]|--[^\n]*\n|/\*.*?\*/)*(?:select|with|values|table|show|describe)\b`)
 
 func (s *session) Query(ctx context.Context, sql string, sink engine.Sink) error {
 	sql = s.ownWorkTables(sql)
