@@ -78,6 +78,8 @@ func showExceptionCommand(c *call) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return c.withChosenExceptions(cmd.Context(), args, engine.ReadOnly, app.DefaultLockTimeout, func(_ *app.Warehouse, _ []int64, found engine.Result) error {
 				if c.output.Format != report.Table {
+					// The record comes last, and as text from an engine that stores no JSON.
+					found.Header[len(found.Header)-1].Type = sqltype.JSON
 					return c.print(found)
 				}
 				for i, column := range found.Header {
