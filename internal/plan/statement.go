@@ -86,7 +86,8 @@ type Attempt struct {
 // stands outside any. It holds only Exec, Apply and If, whose SQL reads work
 // tables and variables rather than what the Commit itself changes. An engine
 // without transactions can therefore store it first and roll it forward after
-// a crash, repeating at most the statement that was cut off.
+// a crash, repeating at most the statement that was cut off. Only one that adds
+// or widens columns comes earlier, and such an engine makes that one at once.
 type Commit struct{ Body Block }
 
 // Effect is what an Apply does with its rows.

@@ -3,6 +3,7 @@ package step
 import (
 	"slices"
 
+	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/model"
 	"github.com/xform/xform/internal/plan"
 	"github.com/xform/xform/internal/sqltext"
@@ -107,7 +108,7 @@ func (s *Step) begin(accept plan.Block) plan.Statement {
 		Then: plan.Block{
 			plan.Quiet(start),
 			plan.When(s.Succeeded(), plan.Attempt{
-				Label: s.Node.Name, Error: s.Message, OnFailure: s.fail(),
+				Label: s.Node.Name, Error: s.Message, OnFailure: s.failUnlessPaused(),
 				Body: plan.Block{
 					plan.Routine("read the node's state: first build, resync, repair or pause", s.decide()),
 					plan.When(s.Succeeded(), s.work(accept)),
@@ -128,7 +129,25 @@ func (s *Step) work(accept plan.Block) plan.Block {
 	if s.Mode == Preview {
 		return append(block, s.previews, s.warnOfUnsharedResync(), s.settle())
 	}
-	return append(block, s.ddl.early, s.stage, s.checkAnomaly(), plan.When(s.Succeeded(), plan.Quiet(s.settle()), accept))
+	return append(block, s.ddl.early, s.stage, s.checkAnomaly(), s.undoIfPaused(), plan.When(s.Succeeded(), plan.Quiet(s.settle()), accept))
+}
+
+// canPauseAltered reports whether the step may pause after it has changed its table's columns.
+func (s *Step) canPauseAltered() bool { return len(s.ddl.early) > 0 && s.Node.Anomaly() != nil }
+
+// undoIfPaused fails the attempt, which is how a plan takes back what it has written.
+func (s *Step) undoIfPaused() plan.Statement {
+	if !s.canPauseAltered() {
+		return nil
+	}
+	return plan.When(s.hasStatus(plan.StatusPaused), plan.Raise{Cause: &diag.Diagnostic{Message: "paused"}})
+}
+
+func (s *Step) failUnlessPaused() plan.Block {
+	if !s.canPauseAltered() {
+		return s.fail()
+	}
+	return plan.Block{plan.If{Condition: s.hasStatus(plan.StatusPaused), Then: s.pause(s.anomaly()), Else: s.fail()}}
 }
 
 func (s *Step) durableWrites() plan.Block {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"regexp"
+	"slices"
 
 	"github.com/xform/xform/internal/engine"
 	"github.com/xform/xform/internal/sqltext"
@@ -100,7 +101,13 @@ func (s *session) Write(ctx context.Context, statements []string) error {
 		for _, statement := range statements {
 			s.transaction.writes = append(s.transaction.writes, s.ownWorkTables(statement))
 		}
-		return nil
+		if !slices.ContainsFunc(statements, func(statement string) bool { return s.classify(statement).verb == "alter" }) {
+			return nil
+		}
+		// The rest of the transaction may read the new columns.
+		writes := s.transaction.writes
+		s.transaction.writes = nil
+		return s.commit(ctx, writes)
 	})
 }
 
