@@ -123,7 +123,7 @@ type Apply struct {
 	Key     sqltype.Columns
 	// NullableKey makes NULL an ordinary value of the key.
 	NullableKey bool
-	// Keyless says that Key is every column and rows may repeat: an OpRemove
+	// Keyless says that Key is every column and rows may repeat: any OpRemove
 	// row takes away all stored copies, and each OpAdd row then adds one.
 	Keyless bool
 	// Located says that each changed or removed row has column RowIDColumn, read

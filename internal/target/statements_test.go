@@ -33,7 +33,7 @@ func TestApply(t *testing.T) {
 			},
 			"keyless": {
 				plan.Apply{Key: keyed, Keyless: true}, "a|1|NULL;a|1|NULL;a|1|NULL;b|1|x",
-				"a|1|NULL|remove;a|1|NULL|add;a|1|NULL|add;b|1|x|add", "a|1|NULL;a|1|NULL;b|1|x;b|1|x",
+				"a|1|NULL|remove;a|1|NULL|remove;a|1|NULL|add;a|1|NULL|add;b|1|x|add", "a|1|NULL;a|1|NULL;b|1|x;b|1|x",
 			},
 			"upsert": {
 				plan.Apply{Effect: plan.Upsert, Key: keyed[:1], Columns: sqltype.Columns{keyed[0], keyed[2]}}, "a|1|old;b|1|old",
