@@ -25,7 +25,7 @@ type Question struct {
 // of one append. Every link is an as-of join, which finds at most one row, so
 // the chain neither gains nor loses a row. Along it each row carries:
 //
-//	_person      the customer or else the anonymous id, marked as which it is
+//	_person      the customer, or else the anonymous id with a mark
 //	_at, _until  its ts and its activity_repeated_at, in microseconds
 //	_occurrence  its activity_occurrence, which also breaks ties in time
 func (q Question) Select() sqltext.SQL {
@@ -78,9 +78,13 @@ func (c *chain) result(name string) string {
 	return carried
 }
 
+func (c *chain) until() dialect.Named {
+	return dialect.Named{Name: "_until", Value: sqltext.Expr("coalesce({1}, {2})", c.microseconds("activity_repeated_at"), endOfTime)}
+}
+
 // start defines the first link.
 func (c *chain) start() {
-	columns := []dialect.Named{{Name: "_until", Value: sqltext.Expr("coalesce({1}, {2})", c.microseconds("activity_repeated_at"), endOfTime)}}
+	columns := []dialect.Named{c.until()}
 	for _, column := range c.Primary.Columns {
 		columns = append(columns, dialect.Named{Name: c.result(column.Name), Value: enclosed(column.Value.Snippet)})
 	}

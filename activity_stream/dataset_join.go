@@ -121,9 +121,21 @@ const foundPrefix = "_found"
 
 func isFound(name string) bool { return strings.HasPrefix(name, foundPrefix) }
 
+// origin has the primary rows' keys and times. Reading them from the stream again spares the
+// engine a copy of the primary rows, but a user's expression may differ the second time.
+func (j temporalJoin) origin() sqltext.SQL {
+	if len(j.Match) > 0 || !j.Primary.Where.IsZero() {
+		return primaryRows
+	}
+	return sqltext.New(`
+		(
+			{rows}
+		) as origin`, sqltext.Holes{"rows": j.rows(j.Primary, model.Scope{}, j.Occurrence, []dialect.Named{j.until()})})
+}
+
 // lookUp adds a link to the chain, with the columns that an as-of join finds in a relation.
 func (j temporalJoin) lookUp(role string, relation sqltext.SQL, join dialect.AsOf, found []dialect.Named) {
-	join.Left, join.Origin, join.Carried = j.last, primaryRows, j.carried
+	join.Left, join.Origin, join.Carried = j.last, j.origin(), j.carried
 	join.Right, join.Found = relation, found
 	j.last = j.define(j.cte(role), dialect.JoinAsOf(j.Dialect, join))
 	j.carried = append(j.carried, dialect.Names(found)...)

@@ -31,10 +31,15 @@ func matchColumns(number int, match []model.DatasetExpression) []dialect.Named {
 	return columns
 }
 
+// personKey tells a customer from an anonymous id that spells the same. It
+// leaves most customers as they are, since a mark on every row costs time.
+var personKey = sqltext.Const("case when customer is null then '~a' || anonymous_customer_id " +
+	"when customer like '~%' then '~c' || customer else customer end")
+
 // rows selects _person, _at, _occurrence and more columns from an activity's
 // rows: all that pass its filter, or one occurrence among each person's.
 func (c *chain) rows(of model.ActivityRows, scope model.Scope, occurrence int, more []dialect.Named) sqltext.SQL {
-	person := c.Dialect.Bytewise(sqltext.Const("coalesce('c' || customer, 'a' || anonymous_customer_id)"))
+	person := c.Dialect.Bytewise(personKey)
 	from := sqltext.New(`
 		(
 			{scope}

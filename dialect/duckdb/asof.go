@@ -50,7 +50,13 @@ func (spelling) JoinAsOf(join dialect.AsOf) sqltext.SQL {
 		),
 		_later_pages as (
 			select l.*, r._page
-			from (select distinct * from (select {left_keys}, {at} as _axis from {origin}) semi join _pages using ({keys})) as l
+			from (
+				select distinct *
+				from (
+					select {left_keys}, {at} as _axis
+					from {origin}
+				) semi join _pages using ({keys})
+			) as l
 			asof join _pages as r on {same_keys} and l._axis >= r._from
 		)
 		select {result}

@@ -12,7 +12,7 @@ import (
 type AsOf struct {
 	// Left and Right name relations.
 	Left, Right sqltext.SQL
-	// Origin names a relation in which each row of Left has its keys and its At too,
+	// Origin is a relation in which each row of Left has its keys and its At too,
 	// and that costs less to read again. It may be Left.
 	Origin sqltext.SQL
 	// Carried are the columns of Left, all of which the result keeps.
