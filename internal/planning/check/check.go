@@ -116,17 +116,29 @@ func (b Bound) isNotAccepted(column sqltype.Column) (sqltext.SQL, error) {
 // hasNoParent compares as texts the values of types that have nothing else in common.
 func (b Bound) hasNoParent(column sqltype.Column, parent Parent) sqltext.SQL {
 	d, t, parentType := b.result.Dialect, column.Type, parent.Column.Type
-	key := sqltext.Const("_xf_key")
+	key := matchKey(0)
 	own, theirs := d.Comparable(b.value(column), t), d.Comparable(key, parentType)
 	areAlike := t.Kind == parentType.Kind || t.IsNumber() && parentType.IsNumber() || t.IsTime() && parentType.IsTime()
 	if !areAlike && !b.result.IsOpen {
 		own = d.Convert(b.value(column), t, sqltype.Text)
 		theirs = d.Convert(key, parentType, sqltype.Text)
 	}
-	// On Trino, a column of the parent would hide the node of the same name.
-	keys := sqltext.Expr("select {1} as {2} from {3} as _xf_parent", sqltext.Ident(parent.Column.Name), key, parent.Rows)
-	return sqltext.Expr("{1} is not null and not exists (select 1 from ({2}) as _xf_keys where {3} = {4})",
-		b.value(column), keys, theirs, own)
+	return sqltext.Expr("{1} is not null and not {2}", b.value(column),
+		hasMatch(parent.Rows, sqltype.Columns{parent.Column}, sqltext.Expr("{1} = {2}", theirs, own)))
+}
+
+// matchKey is the name under which hasMatch shows the column at some index.
+func matchKey(index int) sqltext.SQL { return sqltext.Expr("_xf_key_{1}", sqltext.Int(index+1)) }
+
+// hasMatch holds if one of some rows meets a condition on some of their columns.
+// Those are renamed, since on Trino one would hide the checked node of the same name.
+func hasMatch(rows sqltext.SQL, columns sqltype.Columns, condition sqltext.SQL) sqltext.SQL {
+	keys := make([]sqltext.SQL, len(columns))
+	for i, column := range columns {
+		keys[i] = sqltext.Expr("{1} as {2}", sqltext.Ident(column.Name), matchKey(i))
+	}
+	return sqltext.Expr("exists (select 1 from (select {1} from {2} as _xf_others) as _xf_keys where {3})",
+		sqltext.Join(", ", keys), rows, condition)
 }
 
 // IsImplied reports whether the node's own key already sees to the check.

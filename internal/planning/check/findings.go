@@ -42,15 +42,11 @@ func (b Bound) OfEdit(stored, removed, added sqltext.SQL) (fails, findings sqlte
 			b.Over(added)
 	}
 	d := b.result.Dialect
-	// On Trino, a column of the added rows would hide the node of the same name.
-	var keys, same []sqltext.SQL
+	same := make([]sqltext.SQL, len(b.columns))
 	for i, column := range b.columns {
-		key := sqltext.Expr("_xf_key_{1}", sqltext.Int(i+1))
-		keys = append(keys, sqltext.Expr("{1} as {2}", sqltext.Ident(column.Name), key))
-		same = append(same, sqltext.Expr("{1} = {2}", d.Comparable(key, column.Type), d.Comparable(b.value(column), column.Type)))
+		same[i] = sqltext.Expr("{1} = {2}", d.Comparable(matchKey(i), column.Type), d.Comparable(b.value(column), column.Type))
 	}
-	isRival := sqltext.Expr("exists (select 1 from (select {1} from ({2}) as _xf_added) as _xf_keys where {3})",
-		sqltext.Join(", ", keys), added, sqltext.And(same...))
+	isRival := hasMatch(sqltext.Expr("({1})", added), b.columns, sqltext.And(same...))
 	parts := []part{{stored, 1, isRival}, {removed, -1, isRival}, {rows: added, sign: 1}}
 	return sqltext.Expr("select true from (\n  {1}\n) as repeated\nlimit 1", b.repeatedRows(parts)), b.findings(parts...)
 }

@@ -50,8 +50,10 @@ func mirrorByPerson(s *step.Step, asked question.Question, columns sqltype.Colum
 	p.asked.Dataset = withPerson(dataset, person)
 
 	hidden := sqltype.Columns{{Name: personColumn, Type: sqltype.Text}}
+	hints := hintsOf(dataset)
+	hints.Lookup = p.shown
 	changes, err := update.Mirror(s, update.Generated{
-		Query: p.asked.Select(), Columns: columns, Hidden: hidden, Splitter: p.splits, Lookup: p.shown,
+		Query: p.asked.Select(), Columns: columns, Hidden: hidden, Splitter: p.splits, Hints: hints,
 	})
 	if err == nil {
 		p.keepHidden(changes)
@@ -74,7 +76,7 @@ func (p *byPerson) splits(touched update.Touched) ([]update.Split, string) {
 	p.hidden = dialect.TableDefinition{
 		Table:   p.State.Copy(state.PersonsPrefix, p.Node.Name, p.columns),
 		Columns: append(sqltype.Columns{{Name: personColumn, Type: sqltype.Text}}, p.columns...),
-		Lookups: [][]string{{personColumn}}, Identifier: update.Identifier(p.Node, p.columns),
+		Lookups: [][]string{{personColumn}}, Identifier: hintsOf(p.Node.Dataset).TextIdentifier(p.columns),
 	}
 	expressions := p.Node.Dataset.Expressions()
 	isWindowed := func(e model.DatasetExpression) bool { return hasWindow(p.Dialect, e) }

@@ -45,8 +45,18 @@ func Plan(s *step.Step) error {
 	if dataset.Update == model.Auto && !s.Warehouse.Offline() && update.Hindrance(s) == "" {
 		return mirrorByPerson(s, asked, columns)
 	}
-	_, err = update.Mirror(s, update.Generated{Query: s.Inputs.AtClock(asked.Select()), Columns: columns})
+	_, err = update.Mirror(s, update.Generated{Query: s.Inputs.AtClock(asked.Select()), Columns: columns, Hints: hintsOf(dataset)})
 	return err
+}
+
+// hintsOf names the column that shows the primary row's id.
+func hintsOf(dataset *model.Dataset) (hints update.Hints) {
+	for _, column := range dataset.Primary.Columns {
+		if column.Value.IsNamed("activity_id") {
+			hints.Identifier = column.Name
+		}
+	}
+	return hints
 }
 
 // shapeOf prefers what the warehouse has described to what the text tells.

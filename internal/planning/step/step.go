@@ -70,8 +70,8 @@ func (s *Step) HandOver(statements ...plan.Statement) { s.handOver = append(s.ha
 // Fail makes the step fail, if it runs, in place of whatever was planned for it.
 func (s *Step) Fail(cause error) {
 	s.failure = Placed(cause, s.Node.Position)
-	s.stage, s.writes, s.previews, s.handOver = nil, nil, nil, nil
-	s.Outputs.ddl, s.Memory.columns, s.Changes.told = tableChanges{}, nil, nil
+	s.Memory.columns = nil
+	s.forgetStatements()
 }
 
 // Failure returns what was passed to Fail, or nil.

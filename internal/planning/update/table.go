@@ -32,8 +32,28 @@ func PlanTable(s *step.Step) error {
 		return err
 	}
 	spec.Query = s.Inputs.Query(settings.Query)
-	_, err = keepTable(s, spec, "", step.AddOrRefuse)
+	var hints Hints
+	if len(settings.Key) == 1 {
+		hints.Identifier = settings.Key[0]
+	}
+	_, err = keepTable(s, spec, hints, step.AddOrRefuse)
 	return err
+}
+
+// Hints name columns of a node's table by their use. Each may be "".
+type Hints struct {
+	// Lookup is the one by which a Splitter finds stored rows.
+	Lookup string
+	// Identifier is expected to differ from row to row.
+	Identifier string
+}
+
+// TextIdentifier is the Identifier as some columns spell it, or "" unless it is a text among them.
+func (h Hints) TextIdentifier(columns sqltype.Columns) string {
+	if column, found := columns.Find(h.Identifier); found && column.Type == sqltype.Text {
+		return column.Name
+	}
+	return ""
 }
 
 // Generated is a query that xform wrote, and what it takes to refresh it by key.
@@ -43,8 +63,7 @@ type Generated struct {
 	// Hidden are further columns of the query, which are staged and not stored.
 	Hidden   sqltype.Columns
 	Splitter Splitter
-	// Lookup is the column by which the Splitter finds stored rows, or "".
-	Lookup string
+	Hints
 }
 
 // Mirror makes the node's table hold the rows of a generated query, writing only those that differ.
@@ -63,19 +82,20 @@ func Mirror(s *step.Step, generated Generated) (Changes, error) {
 			spec.Staged = append(spec.Staged, Converted(s, column, column.Name, column.Type))
 		}
 	}
-	return keepTable(s, spec, generated.Lookup, step.ResyncOnChange)
+	return keepTable(s, spec, generated.Hints, step.ResyncOnChange)
 }
 
-func keepTable(s *step.Step, spec Spec, lookup string, policy step.ColumnPolicy) (changes Changes, err error) {
+func keepTable(s *step.Step, spec Spec, hints Hints, policy step.ColumnPolicy) (changes Changes, err error) {
 	table, columns := s.Result(s.Node.Name), columnsOf(spec.Staged)
 	if spec.Finished != nil {
 		columns = columnsOf(spec.Finished)
 	}
 	s.Outputs.Yields(columns, policy)
-	definition := dialect.TableDefinition{Table: table, Columns: columns, Time: spec.Time, Identifier: Identifier(s.Node, columns)}
+	definition := dialect.TableDefinition{Table: table, Columns: columns, Time: spec.Time, Identifier: hints.TextIdentifier(columns)}
 	if len(spec.Key) > 0 {
 		definition.Lookups = [][]string{spec.Key}
 	}
+	lookup := hints.Lookup
 	if spec.Splitter == nil && spec.Settings.Update == model.Auto {
 		spec.proof = prove(s, spec)
 		lookup = spec.proof.lookup()
@@ -148,22 +168,4 @@ func tableSpec(s *step.Step, settings *model.Transformation, described sqltype.C
 		}
 	}
 	return spec, nil
-}
-
-// Identifier is the text column that is expected to differ from row to row of a node's table, or "".
-func Identifier(node *model.Node, columns sqltype.Columns) string {
-	var name string
-	if node.Dataset != nil {
-		for _, column := range node.Dataset.Primary.Columns {
-			if column.Value.IsNamed("activity_id") {
-				name = column.Name
-			}
-		}
-	} else if key := node.Transformation.Key; len(key) == 1 {
-		name = key[0]
-	}
-	if column, found := columns.Find(name); found && column.Type == sqltype.Text {
-		return column.Name
-	}
-	return ""
 }
