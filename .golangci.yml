@@ -36,6 +36,7 @@ linters:
           files: ["**/internal/sql/**", "**/internal/diag/**", "**/internal/schedule/**", "${base-path}/dialect/**", "!$test"]
           allow:
             - github.com/xform/xform/internal/diag
+            - github.com/xform/xform/internal/lazy
             - github.com/xform/xform/internal/schedule
             - github.com/xform/xform/internal/sql/
           deny:
@@ -47,6 +48,7 @@ linters:
           allow:
             - github.com/xform/xform/activity_stream
             - github.com/xform/xform/internal/diag
+            - github.com/xform/xform/internal/lazy
             - github.com/xform/xform/internal/project/
             - github.com/xform/xform/internal/schedule
             - github.com/xform/xform/internal/sql/
@@ -59,6 +61,7 @@ linters:
           files: ["${base-path}/activity_stream/**", "!${base-path}/activity_stream/question.go", "!$test"]
           allow:
             - github.com/xform/xform/internal/diag
+            - github.com/xform/xform/internal/lazy
             - github.com/xform/xform/internal/project/model
             - github.com/xform/xform/internal/sql/
           deny:
@@ -70,6 +73,7 @@ linters:
           allow:
             - github.com/xform/xform/activity_stream
             - github.com/xform/xform/internal/diag
+            - github.com/xform/xform/internal/lazy
             - github.com/xform/xform/internal/project/
             - github.com/xform/xform/internal/schedule
             - github.com/xform/xform/internal/sql/
@@ -95,6 +99,7 @@ linters:
           files: ["**/internal/warehouse/runner/**", "!$test"]
           allow:
             - github.com/xform/xform/internal/diag
+            - github.com/xform/xform/internal/lazy
             - github.com/xform/xform/internal/sql/
             - github.com/xform/xform/internal/warehouse/engine$
           deny:
@@ -106,6 +111,7 @@ linters:
           allow:
             - github.com/xform/xform/activity_stream
             - github.com/xform/xform/internal/diag
+            - github.com/xform/xform/internal/lazy
             - github.com/xform/xform/internal/planning
             - github.com/xform/xform/internal/project/
             - github.com/xform/xform/internal/sql/

@@ -54,7 +54,7 @@ func (d *activityDefinition) checkColumns(b *builder, result resultColumns) {
 		case !strings.HasPrefix(name, "feature_") || name == "feature_":
 			b.errorf(result.position(column), "an activity has no column %q%s", column,
 				diag.DidYouMean(name, result.lacking(model.ActivityColumns))).
-				WithHint("to keep it as a feature, name it feature_%s", notInName.ReplaceAllString(name, "_"))
+				WithHint("to keep it as a feature, name it feature_%s", notInName().ReplaceAllString(name, "_"))
 		case result.has("feature_json"):
 			b.errorf(result.position(column), "the query has both feature_json and %s", column).
 				WithHint("put every feature in feature_json, or give each its own feature_ column")

@@ -3,11 +3,11 @@ package compiler
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/model"
 )
@@ -65,10 +65,10 @@ func unnamedSQL(root string, files []string, definitions []written) []string {
 
 var (
 	// A comment that only starts with the word, as in "xform builds this", is no header.
-	headerOpening = regexp.MustCompile(`(?m)^[ \t]*(/\*\s*xform:?)(?:[ \t]*(?:\n|\*/)|[ \t]+(?:\{|\w+:))`)
+	headerOpening = lazy.Regexp(`(?m)^[ \t]*(/\*\s*xform:?)(?:[ \t]*(?:\n|\*/)|[ \t]+(?:\{|\w+:))`)
 	// In a header, a glob or a schedule may hold */ too.
-	headerClosing = regexp.MustCompile(`\*/(?:\s|$)`)
-	onlyComments  = regexp.MustCompile(`^(?s:\s|--[^\n]*\n|/\*.*?\*/)*$`)
+	headerClosing = lazy.Regexp(`\*/(?:\s|$)`)
+	onlyComments  = lazy.Regexp(`^(?s:\s|--[^\n]*\n|/\*.*?\*/)*$`)
 )
 
 // parseSQLFile reads a node from a .sql file, whose first comment may hold its keys.
@@ -93,14 +93,14 @@ func parseSQLFile(file, text string) ([]written, *diag.Diagnostic) {
 
 // cutHeader returns the YAML of a file's header, at its own lines and columns, and the SQL after it.
 func cutHeader(whole diag.Snippet) (header string, sql diag.Snippet, mistake *diag.Diagnostic) {
-	opening := headerOpening.FindStringSubmatchIndex(whole.Text)
+	opening := headerOpening().FindStringSubmatchIndex(whole.Text)
 	if opening == nil {
 		return "", whole, nil
 	}
 	at, start := whole.PositionAt(opening[2]), opening[3]
-	closing := headerClosing.FindStringIndex(whole.Text[start:])
+	closing := headerClosing().FindStringIndex(whole.Text[start:])
 	switch {
-	case !onlyComments.MatchString(whole.Text[:opening[0]]):
+	case !onlyComments().MatchString(whole.Text[:opening[0]]):
 		return "", sql, &diag.Diagnostic{Position: at, Message: "the node's keys must come before its SQL",
 			Hint: "move this comment to the top of the file"}
 	case closing == nil:

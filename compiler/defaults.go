@@ -36,6 +36,9 @@ func defaultedKeys() (keys []string) {
 }
 
 func readDefaults(root string, written []decode.Document, mistakes *diag.List) (entries []defaultsEntry) {
+	if len(written) == 0 {
+		return nil
+	}
 	known := append(defaultedKeys(), "select")
 	for _, document := range written {
 		entry := defaultsEntry{keys: document.Without("tags").Without(notDefaulted...)}

@@ -1,14 +1,13 @@
 package compiler
 
 import (
-	"regexp"
-
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/model"
 )
 
-var environmentPattern = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+var environmentPattern = lazy.Regexp(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
 // environment gives the value of a variable, or "".
 type environment func(name string) string
@@ -17,8 +16,8 @@ type environment func(name string) string
 // Empty counts as not set, since that is how CI systems pass a secret that they lack.
 func (getenv environment) expand(text string, at diag.Position) (string, diag.List) {
 	var unset diag.List
-	expanded := environmentPattern.ReplaceAllStringFunc(text, func(reference string) string {
-		parts := environmentPattern.FindStringSubmatch(reference)
+	expanded := environmentPattern().ReplaceAllStringFunc(text, func(reference string) string {
+		parts := environmentPattern().FindStringSubmatch(reference)
 		name, fallback := parts[1], parts[2]
 		value := getenv(name)
 		switch {

@@ -2,12 +2,12 @@ package compiler
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/sql/sqltext"
 )
@@ -17,7 +17,7 @@ const clockName = "now"
 
 const notJinja = "this is not Jinja: name a node as a plain table, and a var as {{ name }}"
 
-var jinjaPattern = regexp.MustCompile(`\{\{-?\s*(ref|source|config|var|env_var)\s*\(|\{%-?\s*(if|for|set|macro)\b`)
+var jinjaPattern = lazy.Regexp(`\{\{-?\s*(ref|source|config|var|env_var)\s*\(|\{%-?\s*(if|for|set|macro)\b`)
 
 // expanded fills in the vars, the macros and the clock, and keeps the positions of the text around them.
 func (b *builder) expanded(text diag.Snippet) (diag.Snippet, bool) {
@@ -196,7 +196,7 @@ func (e *expansion) reportUnknown(name string, in *frame) {
 	}
 	mistake := e.mistakef(in, "unknown macro %q%s", name, diag.DidYouMean(name, slices.Sorted(maps.Keys(e.macros)))).
 		WithHint("define it under macros in %s", projectFile)
-	if jinjaPattern.MatchString("{{" + name + "(") {
+	if jinjaPattern().MatchString("{{" + name + "(") {
 		mistake.Hint = notJinja
 	}
 }

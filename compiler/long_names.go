@@ -1,11 +1,11 @@
 package compiler
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/dialect"
 )
 
@@ -21,7 +21,7 @@ func (b *builder) refuseCutNames(text diag.Snippet, query dialect.Query) {
 		if quoted {
 			name = strings.ReplaceAll(strings.TrimSuffix(name, `"`), `""`, `"`)
 		}
-		if len(name) <= limit || !quoted && !bareName.MatchString(name) {
+		if len(name) <= limit || !quoted && !bareName().MatchString(name) {
 			continue
 		}
 		cut := strings.ToValidUTF8(name[:limit], "")
@@ -34,4 +34,4 @@ func (b *builder) refuseCutNames(text diag.Snippet, query dialect.Query) {
 	}
 }
 
-var bareName = regexp.MustCompile(`^[\pL_][\pL\pN_$]*$`)
+var bareName = lazy.Regexp(`^[\pL_][\pL\pN_$]*$`)

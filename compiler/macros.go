@@ -2,11 +2,11 @@ package compiler
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 )
 
@@ -22,7 +22,7 @@ type macro struct {
 
 func (m *macro) signature() string { return m.name + "(" + strings.Join(m.parameters, ", ") + ")" }
 
-var macroHeading = regexp.MustCompile(`^\s*([A-Za-z_]\w*)\s*\(([^()]*)\)\s*$`)
+var macroHeading = lazy.Regexp(`^\s*([A-Za-z_]\w*)\s*\(([^()]*)\)\s*$`)
 
 // readMacros reads the project's macros for its dialect.
 func (c *compilation) readMacros(written decode.Map[decode.SQL]) (mistakes diag.List) {
@@ -45,7 +45,7 @@ func (c *compilation) readMacros(written decode.Map[decode.SQL]) (mistakes diag.
 }
 
 func (c *compilation) declareMacro(entry decode.Entry[decode.SQL], mistakes *diag.List) *macro {
-	heading := macroHeading.FindStringSubmatch(entry.Key)
+	heading := macroHeading().FindStringSubmatch(entry.Key)
 	if heading == nil {
 		mistakes.Errorf(entry.KeyAt, "%q is not a macro's name and arguments", entry.Key).
 			WithHint("write it as dollars(cents), or as tax_rate() if it takes none")
@@ -62,7 +62,7 @@ func (c *compilation) declareMacro(entry decode.Entry[decode.SQL], mistakes *dia
 	}
 	for parameter := range strings.SplitSeq(heading[2], ",") {
 		switch parameter = strings.TrimSpace(parameter); {
-		case !varName.MatchString(parameter):
+		case !varName().MatchString(parameter):
 			mistakes.Errorf(m.at, "the macro %s cannot have an argument named %q", m.name, parameter).
 				WithHint("a name holds only letters, digits and _, and an argument has no default")
 		case slices.Contains(m.parameters, parameter):

@@ -3,13 +3,13 @@ package compiler
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/model"
 )
@@ -144,7 +144,7 @@ func (m *mappingBuilder) checkKeys() {
 }
 
 var (
-	bareWord      = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+	bareWord      = lazy.Regexp(`^[\pL_][\pL\pN_]*$`)
 	constantWords = []string{"null", "true", "false", "current_date", "current_timestamp"}
 )
 
@@ -158,7 +158,7 @@ func (m *mappingBuilder) read(key string, sql decode.SQL, defaultColumn string) 
 		return model.Expression{}
 	}
 	// A bare word is a column even where it is also a keyword, such as user or order.
-	if word := strings.TrimSpace(text.Text); bareWord.MatchString(word) &&
+	if word := strings.TrimSpace(text.Text); bareWord().MatchString(word) &&
 		!slices.Contains(constantWords, strings.ToLower(word)) {
 		return m.column(key, word, text.Start)
 	}

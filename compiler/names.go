@@ -5,18 +5,18 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/model"
 )
 
 const reservedPrefix = "_xf_"
 
-var notInName = regexp.MustCompile(`\W+`)
+var notInName = lazy.Regexp(`\W+`)
 
 // nodeName returns the name given, or else the file's stem.
 func (b *builder) nodeName() string {
@@ -28,8 +28,8 @@ func (b *builder) nodeName() string {
 	switch {
 	case b.definition == nil, b.common.Name.Given():
 		return strings.ToLower(stem)
-	case notInName.MatchString(stem):
-		name := strings.ToLower(notInName.ReplaceAllString(stem, "_"))
+	case notInName().MatchString(stem):
+		name := strings.ToLower(notInName().ReplaceAllString(stem, "_"))
 		b.errorf(b.node.Position, "the node takes its name from its file, and %q holds more than letters, digits and _", stem).
 			WithHint("add name: %s", name)
 		return name
@@ -43,9 +43,9 @@ func (b *builder) tableName(given decode.Value[string]) string {
 	switch {
 	case name == "":
 		b.errorf(given.At, "a name cannot be empty")
-	case notInName.MatchString(name):
+	case notInName().MatchString(name):
 		b.errorf(given.At, "the name %q holds more than letters (a to z), digits and _", given.V).
-			WithHint("write %s", notInName.ReplaceAllString(name, "_"))
+			WithHint("write %s", notInName().ReplaceAllString(name, "_"))
 	case strings.HasPrefix(name, reservedPrefix):
 		b.errorf(given.At, "names that start with %s are kept for xform's work tables", reservedPrefix)
 	default:

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+	"github.com/xform/xform/internal/lazy"
 	"slices"
 	"time"
 	_ "time/tzdata" // Zones must not depend on what the machine has installed.
@@ -60,7 +60,7 @@ type nodeDefaults struct {
 	entries     []defaultsEntry
 }
 
-var webAddress = regexp.MustCompile(`(?i)^https?://`)
+var webAddress = lazy.Regexp(`(?i)^https?://`)
 
 // readSettings returns nil if the mistakes leave no way to read the definitions.
 func readSettings(root string, options Options) (*settings, diag.List) {
@@ -85,7 +85,7 @@ func readSettings(root string, options Options) (*settings, diag.List) {
 			CatchUp:   s.keys.CatchUp.Or(model.CatchUpOnce),
 		},
 	}
-	if hook := s.project.Webhook.Reveal(); hook != "" && !webAddress.MatchString(hook) {
+	if hook := s.project.Webhook.Reveal(); hook != "" && !webAddress().MatchString(hook) {
 		mistakes.Errorf(s.keys.Notify.Webhook.At, "notify.webhook is not an http or https URL")
 	}
 	s.defaults = nodeDefaults{
@@ -153,11 +153,11 @@ func (k *projectKeys) folders(root string) []string {
 	return folders
 }
 
-var varName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var varName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
 func (s *settings) setVars(vars decode.Map[string], mistakes *diag.List) {
 	for _, entry := range vars {
-		if !varName.MatchString(entry.Key) {
+		if !varName().MatchString(entry.Key) {
 			mistakes.Errorf(entry.KeyAt, "a var's name holds only letters, digits and _, and starts with no digit")
 		}
 		text, unset := s.expand(entry.Value, entry.At)

@@ -2,11 +2,11 @@ package compiler
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/filespec"
 	"github.com/xform/xform/internal/sql/sqltype"
@@ -118,11 +118,11 @@ func (k readingKeys) sourceColumns(b *builder) []filespec.Column {
 	return columns
 }
 
-var plainColumnName = regexp.MustCompile(`^\w+$`)
+var plainColumnName = lazy.Regexp(`^\w+$`)
 
 // sourceColumnName lets a column be written as its header is: `Employee ID` is employee_id.
 func sourceColumnName(written string) string {
-	if plainColumnName.MatchString(written) {
+	if plainColumnName().MatchString(written) {
 		return strings.ToLower(written)
 	}
 	return filespec.Normalize(written)

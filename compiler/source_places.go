@@ -4,13 +4,13 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/model"
 )
@@ -39,7 +39,7 @@ func (k fileKeys) buildPlaces(b *builder, source *model.Source, fill func(decode
 		Password: model.NewSecret(fill(k.SFTP.V.Password)),
 	}
 	source.S3 = model.S3{Endpoint: fill(k.S3.V.Endpoint), Region: fill(k.S3.V.Region)}
-	if endpoint := source.S3.Endpoint; endpoint != "" && !endpointURL.MatchString(endpoint) {
+	if endpoint := source.S3.Endpoint; endpoint != "" && !endpointURL().MatchString(endpoint) {
 		b.errorf(k.S3.V.Endpoint.At, "the endpoint is not a server's address").
 			WithHint("write it as https://host or https://host:port, without a bucket or a password")
 	}
@@ -75,15 +75,15 @@ func (k fileKeys) buildPlaces(b *builder, source *model.Source, fill func(decode
 
 // The URL is not parsed as one, since ? is a wildcard in it.
 var (
-	urlScheme   = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]+)://`)
-	sftpURL     = regexp.MustCompile(`^(?i:sftp)://([^/]+)@((?:[^/@:\[\]]+|\[[^/\]]+\])(?::\d{1,5})?)(/.+)$`)
-	s3URL       = regexp.MustCompile(`^(?i:s3)://([\w.-]+)(/.+)$`)
-	endpointURL = regexp.MustCompile(`^https?://[^/@?#\s]+/?$`)
+	urlScheme   = lazy.Regexp(`^([A-Za-z][A-Za-z0-9+]+)://`)
+	sftpURL     = lazy.Regexp(`^(?i:sftp)://([^/]+)@((?:[^/@:\[\]]+|\[[^/\]]+\])(?::\d{1,5})?)(/.+)$`)
+	s3URL       = lazy.Regexp(`^(?i:s3)://([\w.-]+)(/.+)$`)
+	endpointURL = lazy.Regexp(`^https?://[^/@?#\s]+/?$`)
 )
 
 func filePattern(b *builder, text string, at diag.Position) model.FilePattern {
 	pattern := model.FilePattern{Glob: filepath.ToSlash(text), Position: at}
-	scheme, remote := urlScheme.FindStringSubmatch(text), sftpURL.FindStringSubmatch(text)
+	scheme, remote := urlScheme().FindStringSubmatch(text), sftpURL().FindStringSubmatch(text)
 	switch {
 	case strings.TrimSpace(text) == "":
 		b.errorf(at, "files is empty")
@@ -112,7 +112,7 @@ func filePattern(b *builder, text string, at diag.Position) model.FilePattern {
 }
 
 func bucketPattern(b *builder, text string, at diag.Position) model.FilePattern {
-	parts := s3URL.FindStringSubmatch(text)
+	parts := s3URL().FindStringSubmatch(text)
 	if parts == nil {
 		b.errorf(at, "the S3 address is not a bucket and a path").
 			WithHint("write it as s3://bucket/path; credentials come from the environment")

@@ -3,13 +3,13 @@ package compiler
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/filespec"
 	"github.com/xform/xform/internal/project/model"
@@ -130,11 +130,11 @@ func (b *builder) checkSetting(setting decode.Value[string], check func(string) 
 	}
 }
 
-var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([KMGT])I?)?B?$`)
+var sizePattern = lazy.Regexp(`^(\d+(?:\.\d+)?) ?(?:([KMGT])I?)?B?$`)
 
 // byteSize reads a size such as 50GB, in powers of 1,024. It is 0 for any other text.
 func byteSize(text string) int64 {
-	match := sizePattern.FindStringSubmatch(strings.ToUpper(text))
+	match := sizePattern().FindStringSubmatch(strings.ToUpper(text))
 	if match == nil {
 		return 0
 	}

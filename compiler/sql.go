@@ -133,7 +133,7 @@ func (b *builder) reportSQL(text diag.Snippet, err error) {
 		at = text.PositionAt(min(syntax.Offset, len(strings.TrimRight(text.Text, " \t\n"))))
 	}
 	mistake := b.errorf(at, "%v", err)
-	if jinjaPattern.MatchString(text.Text) {
+	if jinjaPattern().MatchString(text.Text) {
 		mistake.Hint = notJinja
 	}
 }

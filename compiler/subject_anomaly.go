@@ -1,11 +1,11 @@
 package compiler
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/model"
 )
@@ -33,7 +33,7 @@ func (d *subjectDefinition) buildAnomaly(b *builder) {
 	b.node.Subject.Anomaly = check
 }
 
-var allowancePattern = regexp.MustCompile(`^(\d{1,15}|\d{1,15}(\.\d{1,6})? ?%)$`)
+var allowancePattern = lazy.Regexp(`^(\d{1,15}|\d{1,15}(\.\d{1,6})? ?%)$`)
 
 func allowance(b *builder, key string, given decode.Value[string]) *model.Allowance {
 	if !given.Set {
@@ -41,7 +41,7 @@ func allowance(b *builder, key string, given decode.Value[string]) *model.Allowa
 	}
 	number, isPercent := strings.CutSuffix(given.V, "%")
 	amount, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if err != nil || !allowancePattern.MatchString(given.V) {
+	if err != nil || !allowancePattern().MatchString(given.V) {
 		b.errorf(given.At, "%s must be a count or a percentage, not %q", key, given.V).
 			WithHint("write 10%% for a share of the members, or 10 for ten of them")
 		return nil

@@ -3,12 +3,12 @@ package compiler
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/warehouse/target"
@@ -65,7 +65,7 @@ func (s *settings) selectTarget(options Options, mistakes *diag.List) bool {
 		all = targets{defaultTarget}
 	}
 	for _, entry := range all {
-		if !environmentPattern.MatchString(entry.Value.Type.V) {
+		if !environmentPattern().MatchString(entry.Value.Type.V) {
 			checkTargetKeys(entry, entry.Value.Type.V, mistakes)
 		}
 	}
@@ -141,7 +141,7 @@ func checkTargetKeys(entry decode.Entry[targetKeys], typeName string, mistakes *
 	return true
 }
 
-var memorySize = regexp.MustCompile(`(?i)^\d+(\.\d+)? *[KMGT]i?B$`)
+var memorySize = lazy.Regexp(`(?i)^\d+(\.\d+)? *[KMGT]i?B$`)
 
 // resolveTarget fills in the environment. What it lacks is an error only for commands that connect.
 func (s *settings) resolveTarget(k targetKeys, mistakes *diag.List) model.Target {
@@ -167,7 +167,7 @@ func (s *settings) resolveTarget(k targetKeys, mistakes *diag.List) model.Target
 	} else if !k.URL.Given() {
 		resolved.Path = inRoot(s.project.Root, cmp.Or(path, "warehouse.duckdb"))
 	}
-	if resolved.MemoryLimit != "" && !memorySize.MatchString(resolved.MemoryLimit) {
+	if resolved.MemoryLimit != "" && !memorySize().MatchString(resolved.MemoryLimit) {
 		mistakes.Errorf(k.MemoryLimit.At, "memory_limit must be a size such as 512MB or 4GB, not %q", resolved.MemoryLimit)
 	}
 	if threads := text("threads", k.Threads); threads != "" {

@@ -1,12 +1,12 @@
 package compiler
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/sql/sqlscan"
 )
@@ -34,10 +34,10 @@ func trimmed(text string) span {
 
 var (
 	// openingPattern leaves other braces alone, as in the array literal '{{1,2},{3,4}}'.
-	openingPattern = regexp.MustCompile(`\{\{\s*([A-Za-z_]\w*)\s*(\}\}|\()`)
-	closingPattern = regexp.MustCompile(`^\s*\}\}`)
+	openingPattern = lazy.Regexp(`\{\{\s*([A-Za-z_]\w*)\s*(\}\}|\()`)
+	closingPattern = lazy.Regexp(`^\s*\}\}`)
 	// argumentPattern finds what decides where an argument ends: quoted text, comments, brackets and commas.
-	argumentPattern = regexp.MustCompile(
+	argumentPattern = lazy.Regexp(
 		`(?s)\b[eE]'(?:[^'\\]|\\.)*'|'[^']*'|"[^"]*"|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/|[\[\](){},]`)
 )
 
@@ -75,7 +75,7 @@ func (p *templateParser) parts(within span, depth int) []part {
 	var parts []part
 	plainFrom := within.start
 	for at := within.start; ; {
-		match := openingPattern.FindStringSubmatchIndex(p.Text[at:within.end])
+		match := openingPattern().FindStringSubmatchIndex(p.Text[at:within.end])
 		if match == nil {
 			return append(parts, part{text: p.Text[plainFrom:within.end]})
 		}
@@ -105,7 +105,7 @@ func (p *templateParser) readCall(call *part, limit, depth int) bool {
 		return false
 	}
 	arguments, end := splitArguments(p.Text[:limit], call.end)
-	closing := closingPattern.FindString(p.Text[end:limit])
+	closing := closingPattern().FindString(p.Text[end:limit])
 	switch {
 	case closing == "":
 		if p.unclosed = end == limit; isKnown {
@@ -128,7 +128,7 @@ func (p *templateParser) readCall(call *part, limit, depth int) bool {
 func splitArguments(text string, start int) (arguments []span, end int) {
 	depth := 0
 	for at := start; ; {
-		match := argumentPattern.FindStringIndex(text[at:])
+		match := argumentPattern().FindStringIndex(text[at:])
 		if match == nil {
 			return nil, len(text)
 		}

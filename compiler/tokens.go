@@ -30,7 +30,7 @@ func tokens(sql string) []string {
 // name can, on DuckDB: as a column's name, a struct's key or a path into JSON.
 // The list is xform's own so that a newer scanner changes no fingerprint.
 func caseless(before, word, after string) bool {
-	if notInName.MatchString(word) || before == "." || before == "as" || after == ":" || after == ":=" || after == "=>" {
+	if notInName().MatchString(word) || before == "." || before == "as" || after == ":" || after == ":=" || after == "=>" {
 		return false
 	}
 	return after == "(" || slices.Contains(keywords, word) ||

@@ -1,9 +1,9 @@
 package compiler
 
 import (
-	"regexp"
 	"slices"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/model"
 )
@@ -39,12 +39,12 @@ func (b *builder) buildView(t *model.Transformation) {
 	b.refuseClock(t.Query.Snippet, "a view", clockInView)
 }
 
-var atTimeZone = regexp.MustCompile(`(?i)\bzone\b`)
+var atTimeZone = lazy.Regexp(`(?i)\bzone\b`)
 
 // warnOfLostZone tells a version 1 project that a table's zoned timestamps have become plain ones, on which
 // at time zone converts the other way.
 func (b *builder) warnOfLostZone(query model.Query) {
-	if b.project.Version >= model.Version2 || !atTimeZone.MatchString(query.Text) {
+	if b.project.Version >= model.Version2 || !atTimeZone().MatchString(query.Text) {
 		return
 	}
 	table := slices.IndexFunc(b.node.Reads, func(name string) bool {

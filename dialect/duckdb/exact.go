@@ -1,8 +1,7 @@
 package duckdb
 
 import (
-	"regexp"
-
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/dialect"
 	"github.com/xform/xform/internal/sql/dialect/common"
 	"github.com/xform/xform/internal/sql/plan"
@@ -24,7 +23,7 @@ func (s spelling) Exact(value sqltext.Fragment, t sqltype.Type) sqltext.SQL {
 }
 
 // looselyEqual matches the types that hold values which are equal and not the same, also within a struct.
-var looselyEqual = regexp.MustCompile(`(?i)\b(interval|double|float)\b`)
+var looselyEqual = lazy.Regexp(`(?i)\b(interval|double|float)\b`)
 
 // deleteWhatUpdateMisses removes the changed rows that must be inserted again, since DuckDB's update passes
 // over a value that equals the stored one: 30 days for 1 month, or -0.0 for 0.0. Most tables need no statement.
@@ -37,7 +36,7 @@ func (s spelling) deleteWhatUpdateMisses(change plan.Apply) []sqltext.SQL {
 		case t.Kind == sqltype.KindDouble:
 			suspects = append(suspects, sqltext.Expr("{1} in (0, 'nan')", incoming))
 			misses = append(misses, sqltext.Expr("{1} = {2} and {3}", stored, incoming, differs))
-		case t.Kind == sqltype.KindOther && looselyEqual.MatchString(t.Native):
+		case t.Kind == sqltype.KindOther && looselyEqual().MatchString(t.Native):
 			suspects, misses = append(suspects, sqltext.Expr("{1} is not null", incoming)), append(misses, differs)
 		}
 	}

@@ -50,7 +50,7 @@ func (f *tableFinder) visit(node sqlscan.Tree, ctes *sqlscan.Scope) error {
 		if err := f.visit(node.Node("left"), ctes); err != nil {
 			return err
 		}
-		delete(node, "left")
+		node = node.Without("left")
 		ctes = ctes.With(strings.ToLower(node.Text("cte_name")))
 	}
 	for _, child := range node.Children("cte_map") {

@@ -13,8 +13,8 @@ func (spelling) Unsteady(sql string) *sqltree.Obstacle {
 	return sqlscan.Unsteady(sql, func(query string) (sqlscan.Tree, error) {
 		root, _, err := parseSelect(query)
 		return root, err
-	}, func(node sqlscan.Tree) *sqltree.Obstacle {
-		if what := unsteadyPhrase(node); what != "" {
+	}, func(node, parent sqlscan.Tree) *sqltree.Obstacle {
+		if what := unsteadyPhrase(node, parent); what != "" {
 			return &sqltree.Obstacle{What: what, Offset: unsteadyOffset(node)}
 		}
 		return nil
@@ -28,7 +28,7 @@ func unsteadyOffset(node sqlscan.Tree) int {
 	return offsetOf(node)
 }
 
-func unsteadyPhrase(node sqlscan.Tree) string {
+func unsteadyPhrase(node, parent sqlscan.Tree) string {
 	path, table := node.Texts("column_names"), node.Text("table_name")
 	// The text of a typed literal has no offset, so its cast speaks for it.
 	literal := node.Node("literal")
@@ -51,20 +51,17 @@ func unsteadyPhrase(node sqlscan.Tree) string {
 	case len(path) == 1 && slices.Contains(bareFunctions, strings.ToLower(path[0])),
 		len(path) > 0 && strings.EqualFold(path[len(path)-1], "rowid"):
 		return strings.ToLower(path[len(path)-1])
-	case node.Text("function_name") != "" && !node.Flag(judged):
+	// The call of a table function has no offset, so its table speaks for it.
+	case node.Text("function_name") != "" && parent.Text("type") != "TABLE_FUNCTION":
 		isOrdered := len(node.Node("order_bys").Nodes("orders"))+len(node.Nodes("orders"))+len(node.Nodes("arg_orders")) > 0
 		return steady.Unsteady(functionName(node), len(arguments(node)), isOrdered)
 	}
 	return ""
 }
 
-// judged marks the call of a table function, which has no offset of its own.
-const judged = "judged"
-
 func unsteadyTable(node sqlscan.Tree) string {
-	call := node.Node("function")
-	call[judged] = true
-	if name := functionName(call); steady[name] != sqltree.ManyRows && name != "range" && name != "generate_series" {
+	name := functionName(node.Node("function"))
+	if steady[name] != sqltree.ManyRows && name != "range" && name != "generate_series" {
 		return name + "()"
 	}
 	return ""

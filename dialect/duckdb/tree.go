@@ -162,8 +162,7 @@ func labelOf(node sqlscan.Tree) sqltree.Label {
 func fromOf(node sqlscan.Tree) sqltree.From {
 	label := labelOf(node)
 	if node.Node("sample") != nil {
-		delete(node, "sample")
-		return &sqltree.Unread{Label: label, What: "a sample", From: fromOf(node)}
+		return &sqltree.Unread{Label: label, What: "a sample", From: fromOf(node.Without("sample"))}
 	}
 	switch node.Text("type") {
 	case "EMPTY":
@@ -182,7 +181,7 @@ func fromOf(node sqlscan.Tree) sqltree.From {
 	case "PIVOT":
 		return &sqltree.Unread{
 			Label: label, What: "pivot or unpivot", From: fromOf(node.Node("source")),
-			Parts: expressions{}.below(sqlscan.Tree{"aggregates": node["aggregates"], "pivots": node["pivots"]}),
+			Parts: expressions{}.below(node.Only("aggregates", "pivots")),
 		}
 	}
 	return unread("this kind of table", node)

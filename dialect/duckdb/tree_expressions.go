@@ -49,8 +49,7 @@ func (x expressions) of(node sqlscan.Tree) *sqltree.Expr {
 	case "WINDOW":
 		e.Kind, e.What, e.Args = sqltree.Window, "a window function", x.each(node.Nodes("partitions"))
 		e.Partitions = len(e.Args)
-		delete(node, "partitions")
-		e.Args = append(e.Args, x.below(node)...)
+		e.Args = append(e.Args, x.below(node.Without("partitions"))...)
 	case "SUBQUERY":
 		x.subquery(e, node)
 	case "CAST":

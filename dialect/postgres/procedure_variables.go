@@ -2,9 +2,9 @@ package postgres
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/plan"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/sql/sqltype"
@@ -30,7 +30,7 @@ func newVariableNames() variableNames {
 	return n
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9_]+`)
+var notInName = lazy.Regexp(`[^a-z0-9_]+`)
 
 const readableNameBytes = 50
 
@@ -39,7 +39,7 @@ func (n variableNames) key(v sqltext.Var) string {
 	if name, found := n.names[v]; found {
 		return name
 	}
-	name := notInName.ReplaceAllString(strings.TrimPrefix(v.Owner+"_"+v.Name, "_"), "_")
+	name := notInName().ReplaceAllString(strings.TrimPrefix(v.Owner+"_"+v.Name, "_"), "_")
 	name = name[max(0, len(name)-readableNameBytes):]
 	for n.taken[name] {
 		name = fmt.Sprintf("%s_%d", name, len(n.names))

@@ -153,7 +153,7 @@ func (p *parsedSelect) visit(node sqlscan.Tree, ctes *sqlscan.Scope) error {
 
 func (p *parsedSelect) checkReadOnly(node sqlscan.Tree) error {
 	cte := node.Node("CommonTableExpr")
-	for kind := range cte.Node("ctequery") {
+	for kind := range cte.Node("ctequery").Fields {
 		if kind != "SelectStmt" {
 			return sqlscan.NotSelect(cte.Offset("location"), strings.TrimSuffix(kind, "Stmt"))
 		}

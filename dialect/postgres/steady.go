@@ -11,9 +11,8 @@ import (
 
 // Unsteady implements dialect.Reader.
 func (spelling) Unsteady(sql string) *sqltree.Obstacle {
-	return sqlscan.Unsteady(sql, rootOf, func(wrapped sqlscan.Tree) *sqltree.Obstacle {
-		for kind := range wrapped {
-			node := wrapped.Node(kind)
+	return sqlscan.Unsteady(sql, rootOf, func(wrapped, _ sqlscan.Tree) *sqltree.Obstacle {
+		for kind, node := range wrapped.Fields {
 			if what := unsteadyPhrase(kind, node, sql); what != "" {
 				return &sqltree.Obstacle{What: what, Offset: node.Offset("location")}
 			}

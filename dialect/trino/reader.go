@@ -1,9 +1,9 @@
 package trino
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/dialect"
 	"github.com/xform/xform/internal/sql/sqlscan"
 )
@@ -52,11 +52,11 @@ func (spelling) SplitStatements(script string) ([]string, error) {
 	return sqlscan.Split(blankComments(script))
 }
 
-var quotedOrComment = regexp.MustCompile(`(?s)'[^']*'|"[^"]*"|--[^\r\n]*|/\*.*?\*/`)
+var quotedOrComment = lazy.Regexp(`(?s)'[^']*'|"[^"]*"|--[^\r\n]*|/\*.*?\*/`)
 
 // blankComments keeps every offset. The shared scanner nests comments, and Trino does not.
 func blankComments(sql string) string {
-	return quotedOrComment.ReplaceAllStringFunc(sql, func(match string) string {
+	return quotedOrComment().ReplaceAllStringFunc(sql, func(match string) string {
 		if match[0] != '/' {
 			return match
 		}
@@ -118,14 +118,14 @@ func isQuery(parts []part) bool {
 	return first.Is("select", "with", "values", "table") || first.Is("(") && isQuery(first.inside)
 }
 
-var plainName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+var plainName = lazy.Regexp(`^[\pL_][\pL\pN_]*$`)
 
 // name returns the identifier that a part is, or "". Trino ignores letter case even inside quotes.
 func (p part) name() string {
 	if strings.HasPrefix(p.Text, `"`) {
 		return strings.ToLower(strings.ReplaceAll(p.Text[1:len(p.Text)-1], `""`, `"`))
 	}
-	if plainName.MatchString(p.Text) {
+	if plainName().MatchString(p.Text) {
 		return strings.ToLower(p.Text)
 	}
 	return ""

@@ -2,9 +2,9 @@ package trino
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/dialect"
 	"github.com/xform/xform/internal/sql/dialect/common"
 	"github.com/xform/xform/internal/sql/dialect/iceberg"
@@ -13,11 +13,11 @@ import (
 	"github.com/xform/xform/internal/sql/sqltype"
 )
 
-var unfitForMetastore = regexp.MustCompile(`\W`)
+var unfitForMetastore = lazy.Regexp(`\W`)
 
 func (spelling) WorkTable(stateSchema, name string) sqltext.Table {
 	name = iceberg.WorkPrefix + strings.TrimPrefix(name, "_xf_")
-	if plain := unfitForMetastore.ReplaceAllString(name, "_"); plain != name || len(name) > identifierBytes {
+	if plain := unfitForMetastore().ReplaceAllString(name, "_"); plain != name || len(name) > identifierBytes {
 		name = common.DistinctName(plain, name, identifierBytes)
 	}
 	return sqltext.Table{Schema: stateSchema, Name: name}

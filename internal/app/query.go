@@ -3,10 +3,10 @@ package app
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/dialect"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/warehouse/engine"
@@ -14,7 +14,7 @@ import (
 )
 
 // inspection matches the statements that only read although they are no SELECT.
-var inspection = regexp.MustCompile(`(?i)^\s*(explain|show|describe|summarize|pivot)\b`)
+var inspection = lazy.Regexp(`(?i)^\s*(explain|show|describe|summarize|pivot)\b`)
 
 // Statements cuts a user's script into statements. Unless it may write, it must be one that reads.
 func (p *Project) Statements(script diag.Snippet, mayWrite bool) ([]diag.Snippet, error) {
@@ -26,7 +26,7 @@ func (p *Project) Statements(script diag.Snippet, mayWrite bool) ([]diag.Snippet
 		return nil, Invalidf("there is no SQL to run")
 	case len(texts) > 1 && !mayWrite:
 		return nil, Invalidf("there are %d statements, and only --write takes more than one", len(texts))
-	case !mayWrite && !inspection.MatchString(texts[0]):
+	case !mayWrite && !inspection().MatchString(texts[0]):
 		if _, err := p.Dialect.ReadQuery(script.Text); err != nil {
 			return nil, syntaxError(script, err, "query takes one SELECT; for a statement that writes, add --write")
 		}

@@ -4,21 +4,23 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/xform/xform/internal/lazy"
 )
 
 var (
-	secretText = regexp.MustCompile(`(?i)://|(password|token|secret|webhook|url) *[:=]`)
-	keyPattern = regexp.MustCompile(`(\w+)["']?[ \t]*:[ \t]*`)
+	secretText = lazy.Regexp(`(?i)://|(password|token|secret|webhook|url) *[:=]`)
+	keyPattern = lazy.Regexp(`(\w+)["']?[ \t]*:[ \t]*`)
 	// valuePattern takes the rest of the line for a value without quotes, since a comma may be part of it.
-	valuePattern = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^{:].*)`)
+	valuePattern = lazy.Regexp(`^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^{:].*)`)
 	// onlyVariable is a value that names a variable, with no default that could be a secret.
-	onlyVariable = regexp.MustCompile(`^["']?\$\{\w+\}["']?[\s}]*$`)
-	blockStart   = regexp.MustCompile(`^(?:[|>][-+]?)?\s*$`)
+	onlyVariable = lazy.Regexp(`^["']?\$\{\w+\}["']?[\s}]*$`)
+	blockStart   = lazy.Regexp(`^(?:[|>][-+]?)?\s*$`)
 )
 
 // LooksSecret reports whether a user's text may hold a password or a webhook's
 // address, so that a message must not repeat it.
-func LooksSecret(text string) bool { return secretText.MatchString(text) }
+func LooksSecret(text string) bool { return secretText().MatchString(text) }
 
 // secrets says where a kind of file may hold them.
 type secrets struct {
@@ -54,8 +56,8 @@ func hideSecrets(file string, lines []string) {
 			continue
 		}
 		openKey = -1
-		if key := keyPattern.FindStringSubmatch(text); key != nil && key[1] != "notify" && rules.isKey(key[1]) &&
-			strings.HasPrefix(text, key[0]) && blockStart.MatchString(text[len(key[0]):]) {
+		if key := keyPattern().FindStringSubmatch(text); key != nil && key[1] != "notify" && rules.isKey(key[1]) &&
+			strings.HasPrefix(text, key[0]) && blockStart().MatchString(text[len(key[0]):]) {
 			openKey = indent
 		}
 		lines[i] = rules.hide(line)
@@ -71,7 +73,7 @@ func (s secrets) isKey(word string) bool {
 func (s secrets) hide(line string) string {
 	var shown strings.Builder
 	for {
-		key := keyPattern.FindStringSubmatchIndex(line)
+		key := keyPattern().FindStringSubmatchIndex(line)
 		if key == nil {
 			break
 		}
@@ -80,8 +82,8 @@ func (s secrets) hide(line string) string {
 		if line = line[key[1]:]; !isSecret {
 			continue
 		}
-		value := valuePattern.FindString(line)
-		if line = line[len(value):]; !onlyVariable.MatchString(value) {
+		value := valuePattern().FindString(line)
+		if line = line[len(value):]; !onlyVariable().MatchString(value) {
 			value = stars(value)
 		}
 		shown.WriteString(value)

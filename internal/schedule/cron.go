@@ -3,13 +3,14 @@ package schedule
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/xform/xform/internal/lazy"
 )
 
 // Cron is a five-field cron expression.
@@ -30,9 +31,9 @@ const (
 
 var (
 	parser      = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
-	rangeToLast = regexp.MustCompile(`^([0-6])-7$`)
+	rangeToLast = lazy.Regexp(`^([0-6])-7$`)
 	// plainField is a spelling that every cron reads alike.
-	plainField = regexp.MustCompile(`^(\*|\d+(-\d+(/\d+)?)?(,\d+(-\d+(/\d+)?)?)*)$`)
+	plainField = lazy.Regexp(`^(\*|\d+(-\d+(/\d+)?)?(,\d+(-\d+(/\d+)?)?)*)$`)
 )
 
 // Parse reads an expression. Sunday is 0 or 7.
@@ -43,7 +44,7 @@ func Parse(expression string) (Cron, error) {
 	}
 	weekdays := strings.Split(fields[weekdayField], ",")
 	for i, item := range weekdays {
-		if weekdays[i] = rangeToLast.ReplaceAllString(item, "$1-6,0"); item == "7" {
+		if weekdays[i] = rangeToLast().ReplaceAllString(item, "$1-6,0"); item == "7" {
 			weekdays[i] = "0"
 		}
 	}
@@ -91,7 +92,7 @@ func (c Cron) String() string {
 		switch field := c.fields[i]; {
 		case field == "?", field == "*/1":
 			fields[i] = "*"
-		case plainField.MatchString(field), !isDay && strings.HasPrefix(field, "*/") && !strings.Contains(field, ","):
+		case plainField().MatchString(field), !isDay && strings.HasPrefix(field, "*/") && !strings.Contains(field, ","):
 			fields[i] = field
 		default:
 			fields[i] = list(values)

@@ -45,17 +45,21 @@ func MainOfProcess() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	// A plan is many small values that live until the end, so collecting often only costs time.
-	debug.SetGCPercent(gcPercent)
-	defer runtime.KeepAlive(make([]byte, heapFloor))
+	collectSeldom()
 	return Main(ctx, os.Args[1:], Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv})
 }
 
 const (
-	gcPercent = 300
-	// heapFloor is never touched, and so takes no memory. It spares a short run the collection of its plan.
-	heapFloor = 8 << 20
+	// firstGCPercent puts the first collection off until the heap has 64 MB, which a short run never reaches.
+	firstGCPercent = 1600
+	gcPercent      = 300
 )
+
+// collectSeldom suits a plan, which is many small values that live until the end.
+func collectSeldom() {
+	debug.SetGCPercent(firstGCPercent)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, gcPercent)
+}
 
 // Main runs one command and returns its exit code.
 func Main(ctx context.Context, args []string, process Process) int {

@@ -5,12 +5,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/model"
 )
 
@@ -64,11 +64,11 @@ func (h *pathHider) file(name string) string {
 }
 
 var (
-	pathStart     = regexp.MustCompile(`(?:^|[\s"'(=])/`)
-	remoteFolders = regexp.MustCompile(`(?:sftp|s3|https)://(?:[^\s/"']+/)+`)
-	anyFolders    = regexp.MustCompile(`(^|[\s"'(=])/(?:[^\s/"']+/)+`)
+	pathStart     = lazy.Regexp(`(?:^|[\s"'(=])/`)
+	remoteFolders = lazy.Regexp(`(?:sftp|s3|https)://(?:[^\s/"']+/)+`)
+	anyFolders    = lazy.Regexp(`(^|[\s"'(=])/(?:[^\s/"']+/)+`)
 	// quotedData finds a sample row, a file's bad value, and a value that an engine cannot convert.
-	quotedData = regexp.MustCompile(`(?m)^[ \t]+\w+=.*|\bcolumn \w+: "(?:[^"\\\n]|\\.)*"|` +
+	quotedData = lazy.Regexp(`(?m)^[ \t]+\w+=.*|\bcolumn \w+: "(?:[^"\\\n]|\\.)*"|` +
 		`(?:Could not (?:convert|parse) string|field format:|invalid input syntax for type [\w ]+:|Cannot cast) ` +
 		`(?:"[^"\n]*"|'[^'\n]*')`)
 )
@@ -77,7 +77,7 @@ var (
 func (h *pathHider) inMessage(text string) string {
 	var shown strings.Builder
 	done := 0
-	for _, data := range quotedData.FindAllStringIndex(text, -1) {
+	for _, data := range quotedData().FindAllStringIndex(text, -1) {
 		shown.WriteString(h.knownFolders(text[done:data[0]]) + text[data[0]:data[1]])
 		done = data[1]
 	}
@@ -88,7 +88,7 @@ func (h *pathHider) inMessage(text string) string {
 func (h *pathHider) knownFolders(text string) string {
 	var hidden strings.Builder
 	done := 0
-	for _, match := range pathStart.FindAllStringIndex(text, -1) {
+	for _, match := range pathStart().FindAllStringIndex(text, -1) {
 		start := match[1] - 1
 		i := slices.IndexFunc(h.folders, func(folder string) bool { return strings.HasPrefix(text[start:], folder) })
 		if i >= 0 && start >= done {
@@ -96,10 +96,10 @@ func (h *pathHider) knownFolders(text string) string {
 			done = start + len(h.folders[i])
 		}
 	}
-	return remoteFolders.ReplaceAllString(hidden.String()+text[done:], elided)
+	return remoteFolders().ReplaceAllString(hidden.String()+text[done:], elided)
 }
 
 // inOwnError hides every folder, in an error of reading the warehouse, which quotes no data.
 func (h *pathHider) inOwnError(text string) string {
-	return anyFolders.ReplaceAllString(h.knownFolders(text), "${1}"+elided)
+	return anyFolders().ReplaceAllString(h.knownFolders(text), "${1}"+elided)
 }

@@ -3,18 +3,18 @@ package guide
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/sql/sqltype"
 )
 
 var (
-	snapshotName  = regexp.MustCompile(`snapshot|as_?of`)
-	stateTimeName = regexp.MustCompile(`snapshot|as_?of|effective|valid_from`)
-	otherTimeName = regexp.MustCompile(`birth|dob|updated|modified|due|expir|export|deleted`)
+	snapshotName  = lazy.Regexp(`snapshot|as_?of`)
+	stateTimeName = lazy.Regexp(`snapshot|as_?of|effective|valid_from`)
+	otherTimeName = lazy.Regexp(`birth|dob|updated|modified|due|expir|export|deleted`)
 )
 
 func (s *session) timeColumns() []*column {
@@ -27,12 +27,12 @@ func (s *session) chooseDate() (err error) {
 	}
 	times := s.timeColumns()
 	q := Question{Text: "Which column says when it happened?", Flag: "--date"}
-	usual := func(c *column) bool { return !otherTimeName.MatchString(c.words()) }
+	usual := func(c *column) bool { return !otherTimeName().MatchString(c.words()) }
 	proposed := cmp.Or(first(times, func(c *column) bool { return usual(c) && !s.hasGaps(c) }), first(times, usual),
 		first(times, func(*column) bool { return true }))
 	if s.As == string(model.KindSubject) {
 		q.Text = "Which column says from when a record is true?"
-		stated := first(times, func(c *column) bool { return stateTimeName.MatchString(c.words()) })
+		stated := first(times, func(c *column) bool { return stateTimeName().MatchString(c.words()) })
 		if stated != nil || !s.meaning.key.repeats {
 			proposed = stated
 		}
@@ -98,7 +98,7 @@ func (s *session) chooseFileType() (err error) {
 			{string(model.Temporal), "they list every member, and one that is missing has left"},
 			{string(model.TransactionalProfile), "each gives one member's new state, and the others stay as they are"},
 		}}
-	if date != nil && snapshotName.MatchString(date.words()) {
+	if date != nil && snapshotName().MatchString(date.words()) {
 		q.Default = string(model.Temporal)
 	}
 	q.Quiet = s.Date != "" && s.Key != ""

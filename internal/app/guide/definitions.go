@@ -2,13 +2,13 @@ package guide
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/sql/sqltext"
 )
@@ -133,13 +133,13 @@ func (c *column) declaration() *yaml.Node {
 
 // noKeyword matches names that no dialect reserves.
 var (
-	noKeyword = regexp.MustCompile(`^(id|email|name|amount|status|price|[a-z_][a-z0-9]*_[a-z0-9_]+)$`)
-	keyword   = regexp.MustCompile(`^(current_|json_|pivot_|(session|system)_user$|try_cast$|grouping_id$)`)
+	noKeyword = lazy.Regexp(`^(id|email|name|amount|status|price|[a-z_][a-z0-9]*_[a-z0-9_]+)$`)
+	keyword   = lazy.Regexp(`^(current_|json_|pivot_|(session|system)_user$|try_cast$|grouping_id$)`)
 )
 
 // identifier quotes a name that could be a keyword.
 func identifier(name string) string {
-	if noKeyword.MatchString(name) && !keyword.MatchString(name) {
+	if noKeyword().MatchString(name) && !keyword().MatchString(name) {
 		return name
 	}
 	return sqltext.Ident(name).String()

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/sql/sqltype"
@@ -124,15 +124,15 @@ func (s *session) hasGaps(c *column) bool { return c != nil && c.values < s.surv
 func (s *session) identifies(c *column) bool { return !c.repeats && !s.hasGaps(c) }
 
 var (
-	ownIDName = regexp.MustCompile(`^_?(id|uuid|guid|(record|row|event|activity|unique)_?(id|uuid|guid))$`)
+	ownIDName = lazy.Regexp(`^_?(id|uuid|guid|(record|row|event|activity|unique)_?(id|uuid|guid))$`)
 	// referenceName is the name of a column that identifies something, which need not be the record.
-	referenceName = regexp.MustCompile(
+	referenceName = lazy.Regexp(
 		`(^|_)(id|uuid|guid|number|num|no|nr|key|code|ref|reference|e_?mail|sku|symbol|ticker)$|[a-z]{4}(id|number)$`)
-	personNames = []*regexp.Regexp{
-		regexp.MustCompile(
+	personNames = []lazy.Pattern{
+		lazy.Regexp(
 			`^(customer|user|person|member|employee|emp|client|contact|patient|student|visitor)(_?(id|uuid|number|no|key))?$`),
-		regexp.MustCompile(`e_?mail(_address)?$`),
-		regexp.MustCompile(`^(account|owner|entity)(_?(id|uuid|number|no|key))?$`),
+		lazy.Regexp(`e_?mail(_address)?$`),
+		lazy.Regexp(`^(account|owner|entity)(_?(id|uuid|number|no|key))?$`),
 	}
 )
 
@@ -140,8 +140,8 @@ var (
 func (s *session) namesRecord(c *column) bool {
 	name := filespec.Normalize(c.header)
 	thing, isID := strings.CutSuffix(strings.ReplaceAll(name, "_", ""), "id")
-	if ownIDName.MatchString(name) || !isID || thing == "" {
-		return ownIDName.MatchString(name)
+	if ownIDName().MatchString(name) || !isID || thing == "" {
+		return ownIDName().MatchString(name)
 	}
 	plurals := []string{thing, thing + "s", thing + "es", strings.TrimSuffix(thing, "y") + "ies"}
 	stem := strings.Split(stemOf(s.shown), "_")
@@ -182,7 +182,7 @@ func (s *session) chooseRecordID() (err error) {
 			Message: fmt.Sprintf("%s cannot be the record id: some records have no value in it", id.header),
 			Hint:    "choose another, or `--record-id none`",
 		}
-	case referenceName.MatchString(id.words()) && !s.namesRecord(id),
+	case referenceName().MatchString(id.words()) && !s.namesRecord(id),
 		isPerson(id) && kind != model.KindSource && kind != model.KindSubject:
 		doubt = "seems to name something else, and may not be the record's own id"
 	case id.repeats:
@@ -201,7 +201,7 @@ func (c *column) answersTo(given string) bool {
 }
 
 func isPerson(c *column) bool {
-	return slices.ContainsFunc(personNames, func(name *regexp.Regexp) bool { return name.MatchString(c.words()) })
+	return slices.ContainsFunc(personNames, func(name lazy.Pattern) bool { return name().MatchString(c.words()) })
 }
 
 func (c *column) couldName() bool {
@@ -211,7 +211,7 @@ func (c *column) couldName() bool {
 // likelyPerson returns the column whose name most suggests a person, or else any reference.
 func likelyPerson(among []*column) *column {
 	for _, name := range append(slices.Clone(personNames), referenceName) {
-		if c := first(among, func(c *column) bool { return c.couldName() && name.MatchString(c.words()) }); c != nil {
+		if c := first(among, func(c *column) bool { return c.couldName() && name().MatchString(c.words()) }); c != nil {
 			return c
 		}
 	}
@@ -244,10 +244,10 @@ func (s *session) choosePerson() (err error) {
 
 func (s *session) chooseMember() (err error) {
 	columns := s.source.columns
-	isReference := func(c *column) bool { return referenceName.MatchString(c.words()) }
+	isReference := func(c *column) bool { return referenceName().MatchString(c.words()) }
 	proposed := cmp.Or(
 		s.ownID(),
-		first(columns, func(c *column) bool { return s.identifies(c) && personNames[0].MatchString(c.words()) }),
+		first(columns, func(c *column) bool { return s.identifies(c) && personNames[0]().MatchString(c.words()) }),
 		// In a file of changes, or of several snapshots, the key repeats.
 		first(columns[:1], func(c *column) bool { return isReference(c) && (!c.repeats || len(s.timeColumns()) > 0) }),
 		first(columns, func(c *column) bool { return isReference(c) && s.identifies(c) }),

@@ -3,9 +3,9 @@ package guide
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 	"github.com/xform/xform/internal/sql/sqltype"
 	"github.com/xform/xform/internal/warehouse/records"
@@ -31,7 +31,7 @@ func newUsualTypes(format filespec.Format) (u usualTypes) {
 	return u
 }
 
-var wholeNumber = regexp.MustCompile(`^-?\d+$`)
+var wholeNumber = lazy.Regexp(`^-?\d+$`)
 
 // misfits finds why a column whose values are mostly numbers or dates has no such type.
 type misfits struct {
@@ -55,9 +55,9 @@ func (m *misfits) observe(cell records.Cell, usual usualTypes, ruledOutLast bool
 	m.tried++
 	reads := func(trial *records.Trial) bool { return trial.Reads(cell) }
 	switch {
-	case slices.ContainsFunc(usual.plain, reads) || numericDate.Match(cell.Text()):
+	case slices.ContainsFunc(usual.plain, reads) || numericDate().Match(cell.Text()):
 		m.fitting++
-	case wholeNumber.Match(cell.Text()):
+	case wholeNumber().Match(cell.Text()):
 		m.fitting, m.long = m.fitting+1, cmp.Or(m.long, string(cell.Text()))
 	case slices.ContainsFunc(usual.dressed, reads):
 		m.fitting, m.dressed = m.fitting+1, cmp.Or(m.dressed, string(cell.Text()))

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 	"github.com/xform/xform/internal/project/model"
 )
@@ -22,10 +22,10 @@ import (
 const longestName = 40
 
 var (
-	nodeName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	notPlain  = regexp.MustCompile(`[^a-z0-9]+`)
-	placeName = regexp.MustCompile(`^column_\d+$`)
-	wordEnd   = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	nodeName  = lazy.Regexp(`^[A-Za-z_]\w*$`)
+	notPlain  = lazy.Regexp(`[^a-z0-9]+`)
+	placeName = lazy.Regexp(`^column_\d+$`)
+	wordEnd   = lazy.Regexp(`(\p{Ll})(\p{Lu})`)
 )
 
 // stemOf returns what a file's name says it holds: hr for hr_2024-03-01.csv.gz.
@@ -44,7 +44,7 @@ func stemOf(file string) string {
 		}
 		return unicode.ToLower(r)
 	}, norm.NFD.String(stem))
-	return startWithLetter(cmp.Or(strings.Trim(notPlain.ReplaceAllString(stem, "_"), "_"), "data"), "data_")
+	return startWithLetter(cmp.Or(strings.Trim(notPlain().ReplaceAllString(stem, "_"), "_"), "data"), "data_")
 }
 
 func startWithLetter(name, prefix string) string {
@@ -56,7 +56,7 @@ func startWithLetter(name, prefix string) string {
 
 func (s *session) chooseNames() error {
 	s.Name = strings.ToLower(cmp.Or(s.Name, stemOf(s.shown)))
-	if !nodeName.MatchString(s.Name) {
+	if !nodeName().MatchString(s.Name) {
 		return fmt.Errorf("--name is %q, and must be letters, digits and _", s.Name)
 	}
 	if s.source.name = s.Name; s.As != string(model.KindSource) {
@@ -104,5 +104,5 @@ func (s *session) nameColumns() {
 
 // words returns a header with _ between its words, however they were joined: owner_id for OwnerId.
 func (c *column) words() string {
-	return filespec.Normalize(wordEnd.ReplaceAllString(c.header, "${1}_$2"))
+	return filespec.Normalize(wordEnd().ReplaceAllString(c.header, "${1}_$2"))
 }

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 	"github.com/xform/xform/internal/sql/sqltype"
 	"github.com/xform/xform/internal/warehouse/records"
@@ -79,7 +79,7 @@ func (s *session) surveyFile(ctx context.Context) error {
 	return records.Survey(ctx, s.Path, s.shown, s.Reading, &s.survey)
 }
 
-var yearName = regexp.MustCompile(`^(19|20)\d\d$`)
+var yearName = lazy.Regexp(`^(19|20)\d\d$`)
 
 // valueInHeader returns a name that could be a value of its column, and whether the row is more likely a record.
 // Years often name columns, and so does a word above numbers or dates.
@@ -89,11 +89,11 @@ func (s *survey) valueInHeader() (value string, isLikely bool) {
 		name := records.TextCell(c.header)
 		reads := func(r *reading) bool { return r.kind != sqltype.KindJSON && r.trial.Reads(name) }
 		switch isTyped := c.values > 0 && len(c.readings) > 0; {
-		case c.header == "" || slices.Contains(nullMarkers, c.header) || placeName.MatchString(c.header):
+		case c.header == "" || slices.Contains(nullMarkers, c.header) || placeName().MatchString(c.header):
 		case slices.ContainsFunc(c.readings, reads) && (c.values > 0 || !c.readings[0].trial.Reads(name)),
 			isAddress([]byte(c.header)) && (c.values == 0 || isAddress([]byte(c.example))):
 			if !isLikely {
-				value, isLikely = c.header, !yearName.MatchString(c.header)
+				value, isLikely = c.header, !yearName().MatchString(c.header)
 			}
 		case isTyped:
 			hasWordAboveValues = true

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/warehouse/records"
 )
 
@@ -30,33 +31,33 @@ const (
 )
 
 // stamps are the ways in which names give a day or a month. Each has the date as its first group.
-var stamps = []*regexp.Regexp{
-	regexp.MustCompile(`(?:^|\D)((?:` + yearPattern + `-\d\d-\d\d|` + yearPattern + `\d{4})(?:[T_]\d{6})?)(?:\D|$)`),
-	regexp.MustCompile(`(?:^|\D)(` + yearPattern + `[_.]` + monthPattern + `[_.]\d\d)(?:\D|$)`),
-	regexp.MustCompile(`(?:^|\D)(` + yearPattern + `[-_.]?` + monthPattern + `)(?:[^-_.\d]|[-_.]\D|$)`),
-	regexp.MustCompile(`(?:^|(?:^|\D)[-_. ])(` + monthPattern + `[-_.]` + yearPattern + `)(?:[^-_.\d]|[-_.]\D|$)`),
-	regexp.MustCompile(`(?:^|[^\pL])(` + monthWord + `[-_ ]?` + yearPattern + `)(?:\D|$)`),
-	regexp.MustCompile(`(?:^|\D)(` + yearPattern + `[-_ ]?` + monthWord + `)(?:[^\pL]|$)`),
+var stamps = []lazy.Pattern{
+	lazy.Regexp(`(?:^|\D)((?:` + yearPattern + `-\d\d-\d\d|` + yearPattern + `\d{4})(?:[T_]\d{6})?)(?:\D|$)`),
+	lazy.Regexp(`(?:^|\D)(` + yearPattern + `[_.]` + monthPattern + `[_.]\d\d)(?:\D|$)`),
+	lazy.Regexp(`(?:^|\D)(` + yearPattern + `[-_.]?` + monthPattern + `)(?:[^-_.\d]|[-_.]\D|$)`),
+	lazy.Regexp(`(?:^|(?:^|\D)[-_. ])(` + monthPattern + `[-_.]` + yearPattern + `)(?:[^-_.\d]|[-_.]\D|$)`),
+	lazy.Regexp(`(?:^|[^\pL])(` + monthWord + `[-_ ]?` + yearPattern + `)(?:\D|$)`),
+	lazy.Regexp(`(?:^|\D)(` + yearPattern + `[-_ ]?` + monthWord + `)(?:[^\pL]|$)`),
 }
 
 var (
-	digit     = regexp.MustCompile(`\d`)
-	letters   = regexp.MustCompile(`[A-Za-z]{3,}`)
-	stampPart = regexp.MustCompile(yearPattern + `|\d\d|[A-Za-z]+`)
+	digit     = lazy.Regexp(`\d`)
+	letters   = lazy.Regexp(`[A-Za-z]{3,}`)
+	stampPart = lazy.Regexp(yearPattern + `|\d\d|[A-Za-z]+`)
 	// dayWithYearLast is no stamp, since a later name could have the day or the month first.
-	dayWithYearLast = regexp.MustCompile(`(?:^|\D)(\d\d?[-_.]\d\d?[-_.]` + yearPattern + `)(?:\D|$)`)
+	dayWithYearLast = lazy.Regexp(`(?:^|\D)(\d\d?[-_.]\d\d?[-_.]` + yearPattern + `)(?:\D|$)`)
 )
 
 // seriesOf returns nil for a name that holds no date.
 func seriesOf(name string) *series {
 	for i, stamp := range stamps {
-		at := stamp.FindStringSubmatchIndex(name)
+		at := stamp().FindStringSubmatchIndex(name)
 		if at == nil {
 			continue
 		}
 		date := name[at[2]:at[3]]
 		s := &series{before: name[:at[2]], after: name[at[3]:]}
-		s.wild = letters.ReplaceAllString(digit.ReplaceAllString(date, "?"), "*")
+		s.wild = letters().ReplaceAllString(digit().ReplaceAllString(date, "?"), "*")
 		if i == 0 {
 			if _, err := time.Parse("20060102", strings.ReplaceAll(date, "-", "")[:len("YYYYMMDD")]); err != nil {
 				return nil
@@ -74,7 +75,7 @@ func seriesOf(name string) *series {
 
 func formatOfStamp(date string) string {
 	numbered := []string{"%m", "%d"}
-	return stampPart.ReplaceAllStringFunc(date, func(part string) (directive string) {
+	return stampPart().ReplaceAllStringFunc(date, func(part string) (directive string) {
 		switch {
 		case part[0] > '9':
 			return "%b"
@@ -105,7 +106,7 @@ func (s *session) choosePattern(ctx context.Context) {
 	folder, name := path.Split(s.shown)
 	dated := seriesOf(name)
 	if s.source.series = dated; dated == nil {
-		if day := dayWithYearLast.FindStringSubmatch(name); day != nil {
+		if day := dayWithYearLast().FindStringSubmatch(name); day != nil {
 			s.warnf("for a series, give `files` a wildcard, and `snapshot_time` a pattern and a format",
 				"only this file is taken, since the date %s in its name has the year last", day[1])
 		}

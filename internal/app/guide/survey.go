@@ -3,11 +3,11 @@ package guide
 import (
 	"bytes"
 	"hash/maphash"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 	"github.com/xform/xform/internal/sql/sqltype"
 	"github.com/xform/xform/internal/warehouse/records"
@@ -207,18 +207,18 @@ func (r *reading) take(cell records.Cell) bool {
 }
 
 var (
-	numericDate = regexp.MustCompile(`^\d\d?([/.-])\d\d?[/.-](\d{4}|\d\d)(.*)$`)
-	namedDate   = regexp.MustCompile(`^\d\d?([ -])[A-Za-z]{3}[ -]\d\d$`)
+	numericDate = lazy.Regexp(`^\d\d?([/.-])\d\d?[/.-](\d{4}|\d\d)(.*)$`)
+	namedDate   = lazy.Regexp(`^\d\d?([ -])[A-Za-z]{3}[ -]\d\d$`)
 	clocks      = []string{"%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%H:%M:%S%z", "%H:%M:%S %z"}
 )
 
 // tryFormats adds the formats that a date with its year last could have.
 func (c *column) tryFormats(text []byte, format filespec.Format) {
-	if match := namedDate.FindSubmatch(text); match != nil {
+	if match := namedDate().FindSubmatch(text); match != nil {
 		c.yearLast = true
 		c.try(sqltype.Date, reading{format: strings.Join([]string{"%d", "%b", "%y"}, string(match[1]))}, format)
 	}
-	match := numericDate.FindSubmatch(text)
+	match := numericDate().FindSubmatch(text)
 	if match == nil {
 		return
 	}

@@ -3,13 +3,13 @@ package guide
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 	"github.com/xform/xform/internal/sql/sqltype"
 )
@@ -78,7 +78,7 @@ func (s *session) chooseTypes() error {
 // marks returns the decimal marks by which all of a column's values are numbers.
 func (c *column) marks() (marks []string) {
 	for _, mark := range []string{".", ","} {
-		if c.readsNumber(sqltype.KindDouble, mark) != nil && !c.isCode && !codeName.MatchString(c.Name) {
+		if c.readsNumber(sqltype.KindDouble, mark) != nil && !c.isCode && !codeName().MatchString(c.Name) {
 			marks = append(marks, mark)
 		}
 	}
@@ -158,8 +158,8 @@ func (s *session) chooseDateOrder() (string, error) {
 }
 
 var (
-	pastName   = regexp.MustCompile(`birth|born|(^|_)dob(_|$)`)
-	futureName = regexp.MustCompile(`expir|matur|retire|(^|_)(due|end|ends|until)(_|$)`)
+	pastName   = lazy.Regexp(`birth|born|(^|_)dob(_|$)`)
+	futureName = lazy.Regexp(`expir|matur|retire|(^|_)(due|end|ends|until)(_|$)`)
 )
 
 // chooseCentury places a column's two-digit years. The proposal keeps them out of the far future, and births out of
@@ -175,9 +175,9 @@ func (s *session) chooseCentury(c *column) error {
 	const yearsAhead = 10
 	year, proposed := time.Now().Year(), filespec.DefaultCentury
 	switch latest := c.find(func(r *reading) bool { return r.format == c.Format }).latest; {
-	case pastName.MatchString(c.words()):
+	case pastName().MatchString(c.words()):
 		proposed = year - 99
-	case !futureName.MatchString(c.words()) && latest.Year() > year+yearsAhead:
+	case !futureName().MatchString(c.words()) && latest.Year() > year+yearsAhead:
 		proposed = year + yearsAhead - 99
 	}
 	question := Question{
@@ -198,9 +198,9 @@ func (s *session) chooseCentury(c *column) error {
 }
 
 var (
-	codeName = regexp.MustCompile(
+	codeName = lazy.Regexp(
 		`(^|_)(zip|zipcode|postcode|postal|phone|telephone|tel|mobile|fax|ssn|isbn|ean|sku|version)(_|$)`)
-	timeName = regexp.MustCompile(`date|time|(^|_)(day|ts|at|on|when|dob)$`)
+	timeName = lazy.Regexp(`date|time|(^|_)(day|ts|at|on|when|dob)$`)
 )
 
 // propose gives a column the most specific type that reads all its values.
@@ -212,12 +212,12 @@ func (c *column) propose(mark, order string) {
 		c.Type = sqltype.Boolean
 	case c.reads(sqltype.KindJSON) != nil:
 		c.Type = sqltype.JSON
-	case isNumber && (c.reads(sqltype.KindDate) == nil || !timeName.MatchString(c.Name)):
+	case isNumber && (c.reads(sqltype.KindDate) == nil || !timeName().MatchString(c.Name)):
 		c.proposeNumber(mark)
 	default:
 		c.proposeTime(order)
 	}
-	if c.Type == sqltype.Text && c.note == "" && !codeName.MatchString(c.Name) {
+	if c.Type == sqltype.Text && c.note == "" && !codeName().MatchString(c.Name) {
 		c.note = c.misfits.reason()
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xform/xform/internal/app"
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/planning/step"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/sql/plan"
@@ -84,7 +84,7 @@ func (c *cut) explain(name string, cause diag.Diagnostic, ownDialect string) err
 	switch {
 	case len(missing) > 0:
 		cause.Hint = "add rows for " + diag.Join(missing, "and") + " under given"
-	case cause.Hint == "" && textType.MatchString(cause.Message):
+	case cause.Hint == "" && textType().MatchString(cause.Message):
 		cause.Hint = "a given column that has no value is text; declare another type, as in {columns: {amount: double}, " +
 			"rows: […]}"
 	case cause.Hint == "" && ownDialect != c.Dialect.Name():
@@ -93,7 +93,7 @@ func (c *cut) explain(name string, cause diag.Diagnostic, ownDialect string) err
 	return &cause
 }
 
-var textType = regexp.MustCompile(`(?i)\b(varchar|text)\b`)
+var textType = lazy.Regexp(`(?i)\b(varchar|text)\b`)
 
 const dialectHint = "unit tests run in DuckDB; SQL that only the target reads needs a twin, as in sql: {duckdb: …, " +
 	"default: …}, or else --on-target"

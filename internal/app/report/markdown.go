@@ -2,9 +2,9 @@ package report
 
 import (
 	"bufio"
-	"regexp"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/sqltype"
 )
 
@@ -45,12 +45,12 @@ var (
 		"&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "|", `\|`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`,
 		"~", `\~`, "$", `\$`, "://", `\://`, "www.", `www\.`)
 	// An underscore between two letters or digits starts no emphasis, so names stay readable in the source.
-	looseUnderscores = regexp.MustCompile(`[\pL\pN]_+[\pL\pN]|_`)
+	looseUnderscores = lazy.Regexp(`[\pL\pN]_+[\pL\pN]|_`)
 )
 
 // markdownText keeps a text from being read as markup.
 func markdownText(text string) string {
-	return looseUnderscores.ReplaceAllStringFunc(markdownSyntax.Replace(Harmless(text)), func(match string) string {
+	return looseUnderscores().ReplaceAllStringFunc(markdownSyntax.Replace(Harmless(text)), func(match string) string {
 		if match == "_" {
 			return `\_`
 		}

@@ -4,11 +4,11 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/sql/dialect"
@@ -84,7 +84,7 @@ func (b Bound) value(column sqltype.Column) sqltext.SQL {
 	return sqltext.Expr("{1}.{2}", b.alias(), sqltext.Ident(column.Name))
 }
 
-var plainNumber = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+var plainNumber = lazy.Regexp(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 
 // isNotAccepted casts no value to the column's type, which would round 1.5 to an accepted 2.
 func (b Bound) isNotAccepted(column sqltype.Column) (sqltext.SQL, error) {
@@ -96,7 +96,7 @@ func (b Bound) isNotAccepted(column sqltype.Column) (sqltext.SQL, error) {
 	for _, text := range b.Values {
 		instant, isTime := decode.Time(text)
 		switch {
-		case t.IsNumber() && plainNumber.MatchString(text),
+		case t.IsNumber() && plainNumber().MatchString(text),
 			t.Kind == sqltype.KindBoolean && (text == "true" || text == "false"):
 			literals = append(literals, sqltext.Spelling(text))
 		case t.IsTime() && isTime:

@@ -1,10 +1,10 @@
 package step
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/sql/plan"
 	"github.com/xform/xform/internal/sql/sqltext"
@@ -32,12 +32,12 @@ func (v verdictValues) all() []sqltext.Var { return []sqltext.Var{v.status, v.me
 // A check's variables have this much of its name.
 const readableName = 24
 
-var notInName = regexp.MustCompile(`\W+`)
+var notInName = lazy.Regexp(`\W+`)
 
 func newVerdict(w *Work, node string, kind state.VerdictKind, name string) verdict {
 	prefix := string(kind)
 	if kind == state.OfCheck {
-		words := strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "_"), "_")
+		words := strings.Trim(notInName().ReplaceAllString(strings.ToLower(name), "_"), "_")
 		prefix = "check_" + words[:min(len(words), readableName)] + "_" + Signature(name)[:6]
 	}
 	values := func(word string) verdictValues {

@@ -51,7 +51,7 @@ func (d *decoder) wrongShape(p place, wanted string) bool {
 	switch {
 	case startsWithVar(p.node):
 		mistake.Hint = "quote a value that starts with {{"
-	case wanted == aDuration && calendarLength.MatchString(p.node.Value):
+	case wanted == aDuration && calendarLength().MatchString(p.node.Value):
 		mistake.Hint = "months and years have no fixed length: count them in days or weeks"
 	}
 	return false

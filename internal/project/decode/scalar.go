@@ -3,7 +3,6 @@ package decode
 import (
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/sqltype"
 )
 
@@ -128,8 +128,8 @@ func readNumber(text string) (float64, bool) {
 }
 
 var (
-	calendarLength = regexp.MustCompile(`(?i)\d *(mo|y)`)
-	durationPart   = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([a-z]+) *`)
+	calendarLength = lazy.Regexp(`(?i)\d *(mo|y)`)
+	durationPart   = lazy.Regexp(`^(\d+(?:\.\d+)?) *([a-z]+) *`)
 	durationUnits  = map[time.Duration][]string{
 		time.Millisecond:   {"ms", "millisecond", "milliseconds"},
 		time.Second:        {"s", "sec", "secs", "second", "seconds"},
@@ -148,7 +148,7 @@ func Duration(text string) (time.Duration, bool) {
 	}
 	var total float64
 	for rest != "" {
-		part := durationPart.FindStringSubmatch(rest)
+		part := durationPart().FindStringSubmatch(rest)
 		if part == nil || durationUnit(part[2]) == 0 {
 			return 0, false
 		}
@@ -183,7 +183,7 @@ func Time(text string) (time.Time, bool) {
 
 var (
 	typeNames      = []string{"text", "integer", "bigint", "double", "decimal(p,s)", "boolean", "date", "timestamp", "json"}
-	decimalPattern = regexp.MustCompile(`^decimal *\( *(\d{1,2}) *(?:, *(\d{1,2}) *)?\)$`)
+	decimalPattern = lazy.Regexp(`^decimal *\( *(\d{1,2}) *(?:, *(\d{1,2}) *)?\)$`)
 )
 
 // maxPrecision is the most digits that every engine's decimal holds.
@@ -192,7 +192,7 @@ const maxPrecision = 38
 // ColumnType reads a portable type, in any letter case.
 func ColumnType(text string) (sqltype.Type, bool) {
 	text = strings.ToLower(strings.TrimSpace(text))
-	if digits := decimalPattern.FindStringSubmatch(text); digits != nil {
+	if digits := decimalPattern().FindStringSubmatch(text); digits != nil {
 		precision, _ := strconv.Atoi(digits[1])
 		scale, _ := strconv.Atoi(digits[2])
 		return sqltype.Decimal(precision, scale), precision >= 1 && precision <= maxPrecision && scale <= precision

@@ -3,11 +3,12 @@ package filespec
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/itchyny/timefmt-go"
+
+	"github.com/xform/xform/internal/lazy"
 )
 
 // TimeFormat is a strftime format, taken apart.
@@ -19,7 +20,7 @@ type TimeFormat struct {
 }
 
 var (
-	directivePattern = regexp.MustCompile(`%[-_0^#]?(:*.)`)
+	directivePattern = lazy.Regexp(`%[-_0^#]?(:*.)`)
 	shorthands       = strings.NewReplacer("F", "Ymd", "D", "mdy", "x", "mdy", "T", "HMS", "X", "HMS", "R", "HM",
 		"r", "IMSp", "c", "abdHMSY", "+", "abdHMSZY", "v", "dbY", "e", "d")
 )
@@ -27,10 +28,10 @@ var (
 // NewTimeFormat takes a strftime format apart.
 func NewTimeFormat(format string) TimeFormat {
 	var letters strings.Builder
-	for _, match := range directivePattern.FindAllStringSubmatch(format, -1) {
+	for _, match := range directivePattern().FindAllStringSubmatch(format, -1) {
 		letters.WriteString(match[1])
 	}
-	return TimeFormat{directivePattern.ReplaceAllString(format, "%$1"), shorthands.Replace(letters.String())}
+	return TimeFormat{directivePattern().ReplaceAllString(format, "%$1"), shorthands.Replace(letters.String())}
 }
 
 // Has reports whether the format has any of some directives.

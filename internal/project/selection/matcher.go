@@ -32,7 +32,7 @@ func Matcher(root, text string) (func(*model.Node) bool, error) {
 }
 
 func (s *selector) ownTest(term string) func(*model.Node) bool {
-	parts := termPattern.FindStringSubmatch(term)
+	parts := termPattern().FindStringSubmatch(term)
 	switch {
 	case parts == nil:
 		s.errorf("a selector has nothing on one side of a comma").

@@ -5,7 +5,6 @@ import (
 	"math"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,14 +12,15 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/model"
 )
 
 // termPattern cuts 2+tag:x+ into its depth, plus, body, plus and depth.
-var termPattern = regexp.MustCompile(`(?s)^(?:(\d*)(\+))?(.+?)(?:(\+)(\d*))?$`)
+var termPattern = lazy.Regexp(`(?s)^(?:(\d*)(\+))?(.+?)(?:(\+)(\d*))?$`)
 
 func (s *selector) term(text string) Set {
-	parts := termPattern.FindStringSubmatch(text)
+	parts := termPattern().FindStringSubmatch(text)
 	matched := s.body(parts[3])
 	result := maps.Clone(matched)
 	if parts[2] != "" {

@@ -42,9 +42,9 @@ func Names(node sqlscan.Tree, field string) []string {
 
 // unwrap returns the type of a node and its fields.
 func unwrap(node sqlscan.Tree) (string, sqlscan.Tree) {
-	for kind := range node {
+	for kind, fields := range node.Fields {
 		if len(node) == 1 && kind[0] >= 'A' && kind[0] <= 'Z' {
-			return kind, node.Node(kind)
+			return kind, fields
 		}
 	}
 	return "", node

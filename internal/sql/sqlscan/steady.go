@@ -7,9 +7,12 @@ import (
 	"github.com/xform/xform/internal/sql/sqltree"
 )
 
+// A Judge says what is not steady about a node itself, if anything.
+type Judge func(node, parent Tree) *sqltree.Obstacle
+
 // Unsteady finds the first part of a SELECT or an expression for which judge has a phrase.
 // SQL that parse cannot read is not steady.
-func Unsteady(sql string, parse func(query string) (Tree, error), judge func(Tree) *sqltree.Obstacle) *sqltree.Obstacle {
+func Unsteady(sql string, parse func(query string) (Tree, error), judge Judge) *sqltree.Obstacle {
 	shift := 0
 	root, err := parse(sql)
 	if err != nil && checkEnclosable(sql) == nil {
@@ -18,7 +21,7 @@ func Unsteady(sql string, parse func(query string) (Tree, error), judge func(Tre
 	}
 	first := Unreadable(err)
 	if err == nil {
-		first = earliest(root, judge)
+		first = earliest(root, nil, judge)
 	}
 	if first != nil {
 		first.Offset = min(max(0, first.Offset-shift), len(sql))
@@ -38,26 +41,10 @@ func Unreadable(err error) *sqltree.Obstacle {
 	return obstacle
 }
 
-func earliest(node Tree, judge func(Tree) *sqltree.Obstacle) *sqltree.Obstacle {
-	first := judge(node)
+func earliest(node, parent Tree, judge Judge) *sqltree.Obstacle {
+	first := judge(node, parent)
 	for _, child := range node.Children("") {
-		first = sqltree.Earliest(first, earliest(child, judge))
+		first = sqltree.Earliest(first, earliest(child, node, judge))
 	}
 	return first
-}
-
-// Lists returns a field that is a list of lists of nodes.
-func (t Tree) Lists(field string) [][]Tree {
-	items, _ := t[field].([]any)
-	lists := make([][]Tree, len(items))
-	for i, item := range items {
-		lists[i] = appendNodes(nil, item)
-	}
-	return lists
-}
-
-// Number returns a field that is a whole number.
-func (t Tree) Number(field string) int {
-	number, _ := t[field].(float64)
-	return int(number)
 }

@@ -3,91 +3,135 @@ package sqlscan
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/xform/xform/internal/sql/dialect"
 )
 
-// Tree is a node of a parser's tree, as JSON gave it. A field that is absent,
-// or of another type than the one asked for, reads as the zero value.
-type Tree map[string]any
+// Tree is a node of a parser's tree, as JSON gave it, and is never changed. A field that is
+// absent, or of another type than the one asked for, reads as the zero value.
+type Tree []field
 
-// ParseTree reads a parser's JSON.
-func ParseTree(text string) (Tree, error) {
-	var tree map[string]any
-	if json.Unmarshal([]byte(text), &tree, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
-		return nil, Refuse(0, "the SQL is nested too deeply")
+// field is a member of a node, or an item of a list.
+type field struct {
+	name string
+	kind jsontext.Kind
+	// text is a string or a number's digits, and parts are the fields of a node or the items of a list.
+	text  string
+	parts []field
+}
+
+func (t Tree) field(name string, kind jsontext.Kind) field {
+	for i := range slices.Backward(t) {
+		if t[i].name == name && t[i].kind == kind {
+			return t[i]
+		}
 	}
-	return tree, nil
+	return field{}
+}
+
+// Only returns the node without its other fields.
+func (t Tree) Only(names ...string) Tree {
+	return slices.DeleteFunc(slices.Clone(t), func(f field) bool { return !slices.Contains(names, f.name) })
+}
+
+// Without returns the node without one of its fields.
+func (t Tree) Without(name string) Tree {
+	return slices.DeleteFunc(slices.Clone(t), func(f field) bool { return f.name == name })
+}
+
+// Fields yields the name of each field, with the node that it holds or nil.
+func (t Tree) Fields(yield func(string, Tree) bool) {
+	for _, f := range t {
+		if !yield(f.name, Tree{f}.Node(f.name)) {
+			return
+		}
+	}
 }
 
 // Node returns the node at the end of a path of fields.
 func (t Tree) Node(path ...string) Tree {
-	for _, field := range path {
-		t, _ = t[field].(map[string]any)
+	for _, name := range path {
+		t = t.field(name, jsontext.KindBeginObject).parts
 	}
 	return t
 }
 
 // Nodes returns the nodes in a field: one, or those of lists at any depth.
-func (t Tree) Nodes(field string) []Tree { return appendNodes(nil, t[field]) }
+func (t Tree) Nodes(name string) []Tree {
+	if node := t.Node(name); node != nil {
+		return []Tree{node}
+	}
+	return t.field(name, jsontext.KindBeginArray).appendNodes(nil)
+}
 
-func appendNodes(nodes []Tree, value any) []Tree {
-	switch value := value.(type) {
-	case map[string]any:
-		return append(nodes, value)
-	case []any:
-		for _, item := range value {
-			nodes = appendNodes(nodes, item)
-		}
+func (f field) appendNodes(nodes []Tree) []Tree {
+	if f.kind == jsontext.KindBeginObject {
+		return append(nodes, f.parts)
+	}
+	for _, item := range f.parts {
+		nodes = item.appendNodes(nodes)
 	}
 	return nodes
 }
 
-// Children returns the nodes directly below, but for those in one field.
-func (t Tree) Children(except string) []Tree {
-	var fields []string
-	for field, value := range t {
-		switch value.(type) {
-		case map[string]any, []any:
-			fields = append(fields, field)
+// Children returns the nodes directly below, in the order of their fields' names, but for those in one field.
+func (t Tree) Children(except string) (nodes []Tree) {
+	holders := make([]*field, 0, 8)
+	for i := range t {
+		if t[i].parts != nil && t[i].name != except {
+			holders = append(holders, &t[i])
 		}
 	}
-	slices.Sort(fields)
-	var nodes []Tree
-	for _, field := range fields {
-		if field != except {
-			nodes = appendNodes(nodes, t[field])
-		}
+	slices.SortFunc(holders, func(a, b *field) int { return cmp.Compare(a.name, b.name) })
+	for _, holder := range holders {
+		nodes = holder.appendNodes(nodes)
 	}
 	return nodes
+}
+
+// Lists returns a field that is a list of lists of nodes.
+func (t Tree) Lists(name string) [][]Tree {
+	items := t.field(name, jsontext.KindBeginArray).parts
+	lists := make([][]Tree, len(items))
+	for i, item := range items {
+		lists[i] = item.appendNodes(nil)
+	}
+	return lists
 }
 
 // Text returns a field that is a string.
-func (t Tree) Text(field string) string {
-	text, _ := t[field].(string)
-	return text
-}
+func (t Tree) Text(name string) string { return t.field(name, jsontext.KindString).text }
 
 // Texts returns a field that is a list of strings.
-func (t Tree) Texts(field string) []string {
-	items, _ := t[field].([]any)
+func (t Tree) Texts(name string) []string {
+	items := t.field(name, jsontext.KindBeginArray).parts
 	texts := make([]string, len(items))
 	for i, item := range items {
-		texts[i], _ = item.(string)
+		if item.kind == jsontext.KindString {
+			texts[i] = item.text
+		}
 	}
 	return texts
 }
 
 // Flag returns a field that is a boolean.
-func (t Tree) Flag(field string) bool { return t[field] == true }
+func (t Tree) Flag(name string) bool {
+	return t.field(name, jsontext.KindTrue).kind == jsontext.KindTrue
+}
+
+// Number returns a field that is a whole number.
+func (t Tree) Number(name string) int {
+	number, _ := strconv.Atoi(cmp.Or(t.field(name, jsontext.KindNumber).text, "0"))
+	return number
+}
 
 // Offset returns a field that is a place in the SQL, or 0 where the parser kept none.
-func (t Tree) Offset(field string) int {
-	if offset, _ := t[field].(float64); offset > 0 && offset < 1<<31 {
-		return int(offset)
+func (t Tree) Offset(name string) int {
+	if offset := t.Number(name); offset > 0 && offset < 1<<31 {
+		return offset
 	}
 	return 0
 }

@@ -1,8 +1,9 @@
 package sqltree
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/xform/xform/internal/lazy"
 )
 
 // Class is what a steady built-in function does.
@@ -51,11 +52,11 @@ func IsTypeBlind(function string) bool {
 	return function == "date_trunc" || function == "date" || function == "lower" || function == "upper"
 }
 
-var clockLiteral = regexp.MustCompile(
+var clockLiteral = lazy.Regexp(
 	`(?i)^[\s\d:.,]*(now|today|tomorrow|yesterday)([\s,]+(at\s+)?(\d.*|allballs|utc|z))?\s*$`)
 
 // IsClockLiteral reports whether an engine may read a text as a time that moves with the clock.
-func IsClockLiteral(text string) bool { return clockLiteral.MatchString(text) }
+func IsClockLiteral(text string) bool { return clockLiteral().MatchString(text) }
 
 // Earliest returns the obstacle that comes first in the SQL. Either may be nil.
 func Earliest(a, b *Obstacle) *Obstacle {

@@ -1,9 +1,10 @@
 package sqltree
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/xform/xform/internal/lazy"
 )
 
 // scope is the names of one SELECT or join, inside those of others.
@@ -92,7 +93,7 @@ func (b *binder) onlyTable(s *space, alias string) *table {
 	return only
 }
 
-var plainWord = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+var plainWord = lazy.Regexp(`^[\pL_][\pL\pN_]*$`)
 
 // certain is the column that a table is known to have, or nil.
 func (b *binder) certain(t *table, name string, offset int) *Expr {
@@ -106,7 +107,7 @@ func (b *binder) certain(t *table, name string, offset int) *Expr {
 	case len(found) == 1:
 		return found[0].at(offset)
 	case len(found) > 1,
-		slices.ContainsFunc(t.fields, func(f field) bool { return f.name == "" }) && !plainWord.MatchString(name):
+		slices.ContainsFunc(t.fields, func(f field) bool { return f.name == "" }) && !plainWord().MatchString(name):
 		return b.unknown("the name "+name, offset)
 	}
 	return nil

@@ -1,9 +1,10 @@
 package sqltype
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/xform/xform/internal/lazy"
 )
 
 // The decimal digits that the integer types can need.
@@ -64,17 +65,17 @@ var ladders = [][]string{
 }
 
 var (
-	sized     = regexp.MustCompile(`^(varchar|bpchar|char|bit varying)\((\d+)\)$`)
-	enumValue = regexp.MustCompile(`'(?:[^']|'')*'`)
+	sized     = lazy.Regexp(`^(varchar|bpchar|char|bit varying)\((\d+)\)$`)
+	enumValue = lazy.Regexp(`'(?:[^']|'')*'`)
 )
 
 func (t Type) holdsNative(other Type) bool {
-	if wider, narrower := sized.FindStringSubmatch(t.Native), sized.FindStringSubmatch(other.Native); wider != nil {
+	if wider, narrower := sized().FindStringSubmatch(t.Native), sized().FindStringSubmatch(other.Native); wider != nil {
 		return narrower != nil && wider[1] == narrower[1] && TextValue(wider[2]).Int() >= TextValue(narrower[2]).Int()
 	}
 	if t.isEnum() && other.isEnum() {
-		values := enumValue.FindAllString(t.Native, -1)
-		return !slices.ContainsFunc(enumValue.FindAllString(other.Native, -1), func(value string) bool {
+		values := enumValue().FindAllString(t.Native, -1)
+		return !slices.ContainsFunc(enumValue().FindAllString(other.Native, -1), func(value string) bool {
 			return !slices.Contains(values, value)
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/warehouse/ledger"
 	"github.com/xform/xform/internal/warehouse/records"
@@ -33,11 +34,11 @@ func date(rule model.SnapshotTime, l *ledger.Load) error {
 	return nil
 }
 
-var digitRun = regexp.MustCompile(`\d+`)
+var digitRun = lazy.Regexp(`\d+`)
 
 // sortableVersion puts v10 after v9. In hexadecimal, it sorts the same under any collation.
 func sortableVersion(version string) string {
-	return hex.EncodeToString([]byte(digitRun.ReplaceAllStringFunc(strings.ToLower(version), func(number string) string {
+	return hex.EncodeToString([]byte(digitRun().ReplaceAllStringFunc(strings.ToLower(version), func(number string) string {
 		return fmt.Sprintf("%020s", number)
 	})))
 }
@@ -104,13 +105,13 @@ func timeInName(rule model.SnapshotTime, file string) (time.Time, error) {
 
 var (
 	// A run of digits is taken whole, so that no date is found inside a longer number.
-	dateOrNumber = regexp.MustCompile(`\d{4}-\d\d-\d\d|\d+`)
-	timeOfDay    = regexp.MustCompile(`^[T_](\d{6})(?:\D|$)`)
+	dateOrNumber = lazy.Regexp(`\d{4}-\d\d-\d\d|\d+`)
+	timeOfDay    = lazy.Regexp(`^[T_](\d{6})(?:\D|$)`)
 )
 
 // firstDate finds the first YYYY-MM-DD or YYYYMMDD in a name, with the time that follows it.
 func firstDate(name string) (time.Time, bool) {
-	for _, span := range dateOrNumber.FindAllStringIndex(name, -1) {
+	for _, span := range dateOrNumber().FindAllStringIndex(name, -1) {
 		text := name[span[0]:span[1]]
 		digits := strings.ReplaceAll(text, "-", "")
 		if len(digits) != len("YYYYMMDD") && len(digits) != len("YYYYMMDDHHMM") && len(digits) != len("YYYYMMDDHHMMSS") {
@@ -126,7 +127,7 @@ func firstDate(name string) (time.Time, bool) {
 			continue
 		}
 		var clock string
-		if match := timeOfDay.FindStringSubmatch(name[span[1]:]); match != nil {
+		if match := timeOfDay().FindStringSubmatch(name[span[1]:]); match != nil {
 			clock = match[1]
 		}
 		if at, err := time.Parse("20060102150405", digits[:8]+cmp.Or(clock, "000000")); err == nil {

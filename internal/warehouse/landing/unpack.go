@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,15 +15,16 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 	"github.com/xform/xform/internal/warehouse/place"
 )
 
 // wrapping matches what a name may have after the extension of its content: that of
 // encryption, and the number that tells web addresses with one path apart.
-var wrapping = regexp.MustCompile(`(?i)(\.(?:gpg|pgp|asc))?(?:#\d+)?$`)
+var wrapping = lazy.Regexp(`(?i)(\.(?:gpg|pgp|asc))?(?:#\d+)?$`)
 
-func plainName(name string) string { return wrapping.ReplaceAllString(name, "") }
+func plainName(name string) string { return wrapping().ReplaceAllString(name, "") }
 
 func isArchive(name string) bool { return strings.EqualFold(path.Ext(name), ".zip") }
 
@@ -32,7 +32,7 @@ func isArchive(name string) bool { return strings.EqualFold(path.Ext(name), ".zi
 // decrypted whole, and in any other each member is.
 func (s *sourceLanding) unpack(ctx context.Context, whole *file) (files []*file, err error) {
 	holdsArchive := isArchive(plainName(whole.shown))
-	isOpenArchive := holdsArchive && wrapping.FindStringSubmatch(whole.shown)[1] == ""
+	isOpenArchive := holdsArchive && wrapping().FindStringSubmatch(whole.shown)[1] == ""
 	if !isOpenArchive {
 		if whole, err = s.decrypt(ctx, whole); err != nil || !holdsArchive {
 			return []*file{whole}, err

@@ -11,13 +11,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/model"
 )
 
@@ -166,7 +166,7 @@ func (r *report) refusal(cause, hint string) error {
 }
 
 // startOfPage needs a known tag or a closing one, since a header may be <DATE>,<CLOSE>.
-var startOfPage = regexp.MustCompile(
+var startOfPage = lazy.Regexp(
 	`(?is)^\s*<(?:!doctype|!--|\?xml|html|head|body|form|script|meta|title|div|h1|.*</[a-z])`)
 
 // isWebPage goes by the content, since many servers call every answer text/html.
@@ -176,7 +176,7 @@ func isWebPage(content *bufio.Reader) bool {
 	for _, mark := range []string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"} {
 		start = bytes.TrimPrefix(start, []byte(mark))
 	}
-	return startOfPage.Match(bytes.ReplaceAll(start, []byte{0}, nil))
+	return startOfPage().Match(bytes.ReplaceAll(start, []byte{0}, nil))
 }
 
 func (r *report) Check(context.Context, File) error { return nil }

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 )
 
@@ -63,12 +63,12 @@ func openDelimited(in *input, options filespec.Options) (rowSource, Header, erro
 	return d, d.header, err
 }
 
-var separatorLine = regexp.MustCompile(`^(?i)(?:sep=([^\r\n"])|"sep=([^\r\n"])")[,;\t|]*(?:\r|\n|$)`)
+var separatorLine = lazy.Regexp(`^(?i)(?:sep=([^\r\n"])|"sep=([^\r\n"])")[,;\t|]*(?:\r|\n|$)`)
 
 // passPreamble reads past the skipped lines and a line such as sep=; and returns the delimiter that this names.
 func (d *delimitedRows) passPreamble() (announced string, err error) {
 	rules := d.rules
-	if match := separatorLine.FindSubmatch(d.scanner.data); match != nil {
+	if match := separatorLine().FindSubmatch(d.scanner.data); match != nil {
 		announced, rules.Skip = string(match[1])+string(match[2]), max(1, rules.Skip)
 	}
 	if err := d.scanner.follow(rules); err != nil {

@@ -3,11 +3,11 @@ package records
 import (
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 )
 
@@ -17,7 +17,7 @@ type folderValues struct {
 	cells []cell
 }
 
-var valueFolder = regexp.MustCompile(`^(\pL[\pL\pN_ -]*)=(.*)$`)
+var valueFolder = lazy.Regexp(`^(\pL[\pL\pN_ -]*)=(.*)$`)
 
 // nullFolder is the value that Hive, Spark and DuckDB write for NULL.
 const nullFolder = "__HIVE_DEFAULT_PARTITION__"
@@ -27,7 +27,7 @@ func folderValuesOf(file string) (values folderValues) {
 		file, _, _ = strings.Cut(file, "?")
 	}
 	for folder := range strings.SplitSeq(path.Dir(file), "/") {
-		match := valueFolder.FindStringSubmatch(folder)
+		match := valueFolder().FindStringSubmatch(folder)
 		if match == nil || !utf8.ValidString(folder) {
 			continue
 		}

@@ -3,11 +3,11 @@ package records
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 )
 
@@ -38,7 +38,7 @@ var (
 	hasClock   = &fault{"has a time of day, which a date would drop", "declare the column's `type` as timestamp"}
 )
 
-var serialNumber = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
+var serialNumber = lazy.Regexp(`^\d{5}([.,]\d+)?$`)
 
 // moment is a time as it was written.
 type moment struct {
@@ -71,12 +71,12 @@ func newTimeReader(format string, zone *time.Location) *timeReader {
 }
 
 func (r *timeReader) read(c cell) (moment, *fault) {
-	if r.isSerial && c.kind != timeCell && dayCount.Match(c.text) {
+	if r.isSerial && c.kind != timeCell && dayCount().Match(c.text) {
 		return r.readSerial(c.text)
 	}
 	if r.format == nil || c.kind == timeCell {
 		m, why := parseMoment(c.text, true)
-		if why == notTime && serialNumber.Match(c.text) {
+		if why == notTime && serialNumber().Match(c.text) {
 			why = bareSerial
 		}
 		return m, why
@@ -91,7 +91,7 @@ func (r *timeReader) read(c cell) (moment, *fault) {
 	return m, why
 }
 
-var dayCount = regexp.MustCompile(`^\d{1,7}([.,]\d+)?$`)
+var dayCount = lazy.Regexp(`^\d{1,7}([.,]\d+)?$`)
 
 func (r *timeReader) readSerial(text []byte) (moment, *fault) {
 	days, _ := strconv.ParseFloat(strings.Replace(string(text), ",", ".", 1), 64) // It matches dayCount.
@@ -99,14 +99,14 @@ func (r *timeReader) readSerial(text []byte) (moment, *fault) {
 	switch {
 	case !exists:
 		return moment{}, noSuchTime
-	case groupedDays.Match(text):
+	case groupedDays().Match(text):
 		return moment{}, &fault{"has a mark that could be decimal or could group thousands", "write it without grouping"}
 	}
 	return moment{micros: at.UnixMicro()}, nil
 }
 
 // groupedDays matches 45,355, which is either a day in 2024 or a time in 1900.
-var groupedDays = regexp.MustCompile(`^\d\d[.,]\d{3}$`)
+var groupedDays = lazy.Regexp(`^\d\d[.,]\d{3}$`)
 
 // date returns days since 1970.
 func (r *timeReader) date(c cell) (int64, *fault) {

@@ -2,8 +2,8 @@ package records
 
 import (
 	"math"
-	"regexp"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/sqltype"
 	"github.com/xform/xform/internal/warehouse/vector"
 )
@@ -18,7 +18,7 @@ type totals struct {
 	texts bool
 }
 
-var totalLabel = regexp.MustCompile(`^(?i)((grand )?totals?|sum):?$`)
+var totalLabel = lazy.Regexp(`^(?i)((grand )?totals?|sum):?$`)
 
 // labelOfTotal returns the first cell of a row, if that calls the row a total.
 func labelOfTotal(cells []cell) []byte {
@@ -27,7 +27,7 @@ func labelOfTotal(cells []cell) []byte {
 			continue
 		}
 		// Nearly every row is turned away by its first letter.
-		if first := lowerASCII(c.text[0]); (first == 't' || first == 'g' || first == 's') && totalLabel.Match(c.text) {
+		if first := lowerASCII(c.text[0]); (first == 't' || first == 'g' || first == 's') && totalLabel().Match(c.text) {
 			return c.text
 		}
 		break

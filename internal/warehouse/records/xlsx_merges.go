@@ -5,10 +5,10 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/filespec"
 )
 
@@ -18,7 +18,7 @@ type merge struct{ top, bottom, left, right int32 }
 // mostMerges bounds their memory, at 64 MB.
 const mostMerges = 1 << 22
 
-var mergeElement = regexp.MustCompile(
+var mergeElement = lazy.Regexp(
 	`<(?:[\w.-]+:)?mergeCell\s[^>]*?\bref\s*=\s*["']\$?([A-Za-z]+)\$?(\d{1,9}):\$?([A-Za-z]+)\$?(\d{1,9})["']`)
 
 // readMerges returns a sheet's merged ranges from the top down. They stand after its rows, so they take a pass of their
@@ -45,7 +45,7 @@ func (w *workbook) readMerges(name string) ([]merge, error) {
 		if !bytes.Contains(pieces.Bytes(), []byte("mergeCell")) {
 			continue
 		}
-		for _, corners := range mergeElement.FindAllSubmatch(pieces.Bytes(), -1) {
+		for _, corners := range mergeElement().FindAllSubmatch(pieces.Bytes(), -1) {
 			found = append(found, merge{
 				top: int32(valueOfDigits(corners[2])), bottom: int32(valueOfDigits(corners[4])),
 				left: int32(columnOf(string(corners[1]), 0)), right: int32(columnOf(string(corners[3]), 0)),

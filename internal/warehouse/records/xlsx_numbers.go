@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/warehouse/vector"
 )
 
@@ -69,17 +69,17 @@ func builtInStyle(id int) numberStyle {
 }
 
 var (
-	elapsedUnit = regexp.MustCompile(`\[(h+|m+|s+)\]`)
+	elapsedUnit = lazy.Regexp(`\[(h+|m+|s+)\]`)
 	// decoration is what a format only prints: quoted and escaped text, padding, colours and locales.
-	decoration = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general`)
-	upperLimit = regexp.MustCompile(`^\[(<=?)(\d+)\]`)
+	decoration = lazy.Regexp(`"[^"]*"|[\\_*].|\[[^\]]*\]|general`)
+	upperLimit = lazy.Regexp(`^\[(<=?)(\d+)\]`)
 	// codeSeparator is what may stand between the digits of a code, as in 000-00-0000, or does not show at all.
-	codeSeparator = regexp.MustCompile(`\[[^\]]*\]|_.|"[-./ ()]*"|\\[-./ ()]|[- ()]`)
+	codeSeparator = lazy.Regexp(`\[[^\]]*\]|_.|"[-./ ()]*"|\\[-./ ()]|[- ()]`)
 )
 
 // paddedWidth returns the digits that a section of a format always shows, or 0 if it is not that of a code.
 func paddedWidth(section string) int {
-	digits := codeSeparator.ReplaceAllString(section, "")
+	digits := codeSeparator().ReplaceAllString(section, "")
 	if strings.Trim(digits, "0#") != "" || len(digits) >= 40 {
 		return 0
 	}
@@ -95,9 +95,9 @@ func (s numberStyle) widthOf(value float64) int {
 
 func styleOfCode(code string) numberStyle {
 	code = strings.ToLower(code)
-	bare, _, _ := strings.Cut(decoration.ReplaceAllString(code, ""), ";")
+	bare, _, _ := strings.Cut(decoration().ReplaceAllString(code, ""), ";")
 	sections := strings.Split(code, ";")
-	if match := upperLimit.FindStringSubmatch(code); match != nil && len(sections) > 1 && paddedWidth(sections[0]) > 1 {
+	if match := upperLimit().FindStringSubmatch(code); match != nil && len(sections) > 1 && paddedWidth(sections[0]) > 1 {
 		limit, _ := strconv.ParseFloat(match[2], 64)
 		return numberStyle{width: paddedWidth(sections[0]), widthAbove: paddedWidth(sections[1]),
 			limit: limit - float64(oneIf(match[1] == "<"))}
@@ -113,7 +113,7 @@ func styleOfCode(code string) numberStyle {
 		!strings.Contains(bare, ":") {
 		return numberStyle{}
 	}
-	style := numberStyle{elapsed: elapsedUnit.MatchString(code)}
+	style := numberStyle{elapsed: elapsedUnit().MatchString(code)}
 	style.clock = style.elapsed || strings.ContainsAny(bare, "hs")
 	style.date = strings.ContainsAny(bare, "yd") || !style.clock && strings.Contains(bare, "m")
 	return style

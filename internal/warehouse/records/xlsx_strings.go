@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strconv"
 	utf16codes "unicode/utf16"
+
+	"github.com/xform/xform/internal/lazy"
 )
 
 // stringsInMemory is how much of a workbook's text is held before the rest goes to a temporary file.
@@ -130,14 +131,14 @@ func (p *partReader) appendRichText(to []byte, element string) ([]byte, error) {
 	}
 }
 
-var escapedCodes = regexp.MustCompile(`(_x[0-9A-Fa-f]{4}_)+`)
+var escapedCodes = lazy.Regexp(`(_x[0-9A-Fa-f]{4}_)+`)
 
 // unescapeCodes reads the spelling _x000D_, which workbooks use for characters that XML lacks.
 func unescapeCodes(text []byte) []byte {
-	if !escapedCodes.Match(text) {
+	if !escapedCodes().Match(text) {
 		return text
 	}
-	return escapedCodes.ReplaceAllFunc(text, func(run []byte) []byte {
+	return escapedCodes().ReplaceAllFunc(text, func(run []byte) []byte {
 		var codes []uint16
 		for ; len(run) > 0; run = run[len("_x0000_"):] {
 			code, _ := strconv.ParseUint(string(run[2:6]), 16, 16)

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/plan"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/sql/sqltype"
@@ -34,11 +34,11 @@ func (s Store) Copy(prefix, relation string, columns sqltype.Columns) sqltext.Ta
 	}
 }
 
-var copyName = regexp.MustCompile(`^(` + LogPrefix + `|` + PersonsPrefix + `)\w+_[0-9a-f]{12}$`)
+var copyName = lazy.Regexp(`^(` + LogPrefix + `|` + PersonsPrefix + `)\w+_[0-9a-f]{12}$`)
 
 // IsCopy reports whether Copy could have named a table.
 func (s Store) IsCopy(table sqltext.Table) bool {
-	return table.Schema == s.Schema && copyName.MatchString(table.Name)
+	return table.Schema == s.Schema && copyName().MatchString(table.Name)
 }
 
 // MarkRebuilt returns the write that tells the readers of some nodes that any of their rows

@@ -1,8 +1,7 @@
 package pglock
 
 import (
-	"regexp"
-
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/sqltext"
 )
 
@@ -17,11 +16,11 @@ const (
 	ReadersHint = "run again when that transaction has ended, or allow a longer lock timeout"
 )
 
-var exclusive = regexp.MustCompile(
+var exclusive = lazy.Regexp(
 	`^\s*(?:do\s|create or replace rule\s|(?:alter|drop)\s+(?:table|view|index)\s+(?:if exists\s+)?")`)
 
 // MayExclude reports whether a generated statement may need a durable relation to itself.
-func MayExclude(statement string) bool { return exclusive.MatchString(statement) }
+func MayExclude(statement string) bool { return exclusive().MatchString(statement) }
 
 // Readers is a query of one row about the other sessions that hold a relation which a statement
 // names: a text that describes them, a text that changes when one of their transactions ends,

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/warehouse/engine"
 )
 
@@ -53,11 +53,11 @@ func asLockError(path string, err error) error {
 
 func notePath(path string) string { return path + ".lock" }
 
-var conflict = regexp.MustCompile(`(?:held|open) in\s+(.*?) \(PID (\d+)\)`)
+var conflict = lazy.Regexp(`(?:held|open) in\s+(.*?) \(PID (\d+)\)`)
 
 // holderOf prefers the note to DuckDB's refusal, unless a dead process left it.
 func holderOf(path, refusal string) string {
-	match := conflict.FindStringSubmatch(refusal)
+	match := conflict().FindStringSubmatch(refusal)
 	if match == nil {
 		return "another process"
 	}

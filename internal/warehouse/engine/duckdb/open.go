@@ -10,10 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/sql/sqltype"
@@ -139,7 +139,7 @@ const spareCatalog = "_xf_warehouse"
 
 var (
 	reservedCatalogs = []string{"", "main", "memory", "system", "temp", "information_schema", "pg_catalog"}
-	createsSchema    = regexp.MustCompile(
+	createsSchema    = lazy.Regexp(
 		`(?i)^\s*(?:--.*\n\s*)*create\s+(?:or\s+replace\s+)?schema\s+(?:if\s+not\s+exists\s+)?"?([^"\s;]*)`)
 )
 

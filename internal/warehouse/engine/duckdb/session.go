@@ -41,7 +41,7 @@ func (s *session) Exec(ctx context.Context, sql string) error {
 // Write gives up the catalog's name before a schema takes it, as a transaction would see both names.
 func (s *session) Write(ctx context.Context, statements []string) error {
 	for _, statement := range statements {
-		if match := createsSchema.FindStringSubmatch(statement); match != nil && strings.EqualFold(match[1], s.catalog) {
+		if match := createsSchema().FindStringSubmatch(statement); match != nil && strings.EqualFold(match[1], s.catalog) {
 			if err := s.renameCatalog(ctx); err != nil {
 				return err
 			}
@@ -51,7 +51,7 @@ func (s *session) Write(ctx context.Context, statements []string) error {
 }
 
 func (s *session) noticeSchema(ctx context.Context, sql string) error {
-	if !createsSchema.MatchString(sql) {
+	if !createsSchema().MatchString(sql) {
 		return nil
 	}
 	return s.resolveNames(ctx)

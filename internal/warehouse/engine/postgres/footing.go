@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/warehouse/engine"
 )
@@ -139,7 +139,7 @@ const (
 	forbiddenCompletion = "2D000"
 )
 
-var opensTransaction = regexp.MustCompile(`(?is)^(?:\s|--[^\n]*\n|/\*.*?\*/)*(?:begin|start)\b`)
+var opensTransaction = lazy.Regexp(`(?is)^(?:\s|--[^\n]*\n|/\*.*?\*/)*(?:begin|start)\b`)
 
 // exchange sends one statement, in a transaction of its own if the footing needs one. Send returns the driver's error.
 func (s *session) exchange(ctx context.Context, sql string, send func() error) error {
@@ -153,7 +153,7 @@ func (s *session) exchange(ctx context.Context, sql string, send func() error) e
 		err = s.refusal(ctx, refused, sql)
 	}
 	isUsers := s.Access == engine.Write
-	if err == nil && isUsers && opensTransaction.MatchString(sql) {
+	if err == nil && isUsers && opensTransaction().MatchString(sql) {
 		s.inTransaction = false
 		return nil
 	}

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/dialect/pglock"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/sql/sqltype"
@@ -137,14 +137,14 @@ func hintFor(refused *pgconn.PgError) string {
 		slices.Contains([]string{"RelationGetBufferForTuple", "raw_heap_insert"}, refused.Routine):
 		return "a row of PostgreSQL holds about 8,000 bytes, where each long text counts as 18: " +
 			"keep fewer columns (a source lists those that it wants under columns), or share them out among several nodes"
-	case refused.Code == "42701" && systemColumn.MatchString(refused.Message):
+	case refused.Code == "42701" && systemColumn().MatchString(refused.Message):
 		return "PostgreSQL keeps the names xmin, xmax, cmin, cmax, ctid and tableoid for itself: " +
 			"choose another with AS, or for a file under columns, as in x_min: {type: double, header: xmin}"
 	}
 	return ""
 }
 
-var systemColumn = regexp.MustCompile(`\b(?:[xc]m(?:in|ax)|ctid|tableoid)\b`)
+var systemColumn = lazy.Regexp(`\b(?:[xc]m(?:in|ax)|ctid|tableoid)\b`)
 
 // hasCode reports whether the server refused a statement with one of some SQLSTATEs.
 func hasCode(err error, codes ...string) bool {

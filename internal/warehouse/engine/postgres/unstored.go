@@ -1,8 +1,9 @@
 package postgres
 
 import (
-	"regexp"
 	"slices"
+
+	"github.com/xform/xform/internal/lazy"
 )
 
 // unstoredTables stands in for the work tables of a dry run where the session may create none, as on a
@@ -15,9 +16,9 @@ type unstoredTable struct{ name, query string }
 const workName = `("_xf_(?:[^"]|"")*")`
 
 var (
-	fillsWorkTable   = regexp.MustCompile(`(?s)^create temp table ` + workName + ` as\n(.*)$`)
-	extendsWorkTable = regexp.MustCompile(`(?s)^insert into ` + workName + `\s+((?:select|with)\b.*)$`)
-	tendsWorkTable   = regexp.MustCompile(`^(?:analyze |drop table if exists pg_temp\.)` + workName)
+	fillsWorkTable   = lazy.Regexp(`(?s)^create temp table ` + workName + ` as\n(.*)$`)
+	extendsWorkTable = lazy.Regexp(`(?s)^insert into ` + workName + `\s+((?:select|with)\b.*)$`)
+	tendsWorkTable   = lazy.Regexp(`^(?:analyze |drop table if exists pg_temp\.)` + workName)
 )
 
 // take reports whether a statement is about a work table, and so has been dealt with.
@@ -25,16 +26,16 @@ func (u *unstoredTables) take(sql string) bool {
 	if u == nil {
 		return false
 	}
-	if match := fillsWorkTable.FindStringSubmatch(sql); match != nil {
+	if match := fillsWorkTable().FindStringSubmatch(sql); match != nil {
 		u.versions = append(u.versions, unstoredTable{match[1], match[2]})
 		return true
 	}
-	if match := extendsWorkTable.FindStringSubmatch(sql); match != nil {
+	if match := extendsWorkTable().FindStringSubmatch(sql); match != nil {
 		query := "select * from " + match[1] + " union all (\n" + match[2] + "\n)"
 		u.versions = append(u.versions, unstoredTable{match[1], query})
 		return true
 	}
-	return tendsWorkTable.MatchString(sql)
+	return tendsWorkTable().MatchString(sql)
 }
 
 // around returns a query with the work tables that it reads. Each has a level
@@ -45,7 +46,7 @@ func (u *unstoredTables) around(sql string) string {
 	}
 	needed := map[string]bool{}
 	need := func(query string) {
-		for _, name := range namesWorkTable.FindAllString(query, -1) {
+		for _, name := range namesWorkTable().FindAllString(query, -1) {
 			needed[name] = true
 		}
 	}
@@ -60,4 +61,4 @@ func (u *unstoredTables) around(sql string) string {
 	return sql
 }
 
-var namesWorkTable = regexp.MustCompile(workName)
+var namesWorkTable = lazy.Regexp(workName)

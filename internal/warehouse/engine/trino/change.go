@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"regexp"
 	"strings"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/dialect/iceberg"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/warehouse/engine"
@@ -25,11 +25,11 @@ type change struct {
 
 const namePattern = `("(?:[^"]|"")+"|\w+)`
 
-var changePattern = regexp.MustCompile(`(?i)^\s*(insert|merge|delete|update|create|alter|drop)\s+(?:or replace\s+)?` +
+var changePattern = lazy.Regexp(`(?i)^\s*(insert|merge|delete|update|create|alter|drop)\s+(?:or replace\s+)?` +
 	`(?:(into|from|table|view)\s+)?(?:if (?:not )?exists\s+)?(?:` + namePattern + `\.)?` + namePattern + `(\s+as\n)?`)
 
 func (s *session) classify(statement string) change {
-	match := changePattern.FindStringSubmatch(statement)
+	match := changePattern().FindStringSubmatch(statement)
 	if match == nil || match[2] == "" && !strings.EqualFold(match[1], "update") {
 		return change{}
 	}
@@ -50,12 +50,12 @@ func (c change) changesRows() bool {
 }
 
 // yieldsRows tells the statements whose result is more than "true" or a count, which other engines leave out.
-var yieldsRows = regexp.MustCompile(`(?i)^\s*(?:explain|execute)\b`)
+var yieldsRows = lazy.Regexp(`(?i)^\s*(?:explain|execute)\b`)
 
 // change runs a statement that is not a query.
 func (s *session) change(ctx context.Context, statement string, sink engine.Sink) error {
 	c := s.classify(statement)
-	if yieldsRows.MatchString(statement) {
+	if yieldsRows().MatchString(statement) {
 		return s.send(ctx, statement, sink)
 	}
 	err := s.send(ctx, statement, discard{})

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	driver "github.com/trinodb/trino-go-client/trino"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/dialect/iceberg"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/sql/sqltype"
@@ -127,12 +127,12 @@ func refusedAs(err error, names ...string) bool {
 	return found && slices.Contains(names, refused.name)
 }
 
-var linePrefix = regexp.MustCompile(`^line \d+:\d+: `)
+var linePrefix = lazy.Regexp(`^line \d+:\d+: `)
 
 func translate(err error, statement string, prefix int) error {
 	if refused, found := errors.AsType[*driver.ErrTrino](err); found {
 		offset := offsetOf(statement, refused.ErrorLocation) - prefix
-		message := linePrefix.ReplaceAllString(refused.Message, "")
+		message := linePrefix().ReplaceAllString(refused.Message, "")
 		return &refusal{&engine.Error{Message: message, Offset: max(offset, -1)}, refused.ErrorName}
 	}
 	if errors.Is(err, context.DeadlineExceeded) {

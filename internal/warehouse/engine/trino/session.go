@@ -4,9 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"regexp"
 	"slices"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/warehouse/engine"
 )
@@ -48,14 +48,14 @@ func (s *session) Exec(ctx context.Context, sql string) error {
 // explainPrefix does not make a statement harmless, as EXPLAIN ANALYZE runs it.
 const explainPrefix = `\s*explain\b(?:\s*\([\w\s,]*\)|\s+analyze(?:\s+verbose)?\b)?`
 
-var onlyReads = regexp.MustCompile(
+var onlyReads = lazy.Regexp(
 	`(?is)^(?:` + explainPrefix + `)?(?:[\s(]|--[^\n]*\n|/\*.*?\*/)*(?:select|with|values|table|show|describe)\b`)
 
 func (s *session) Query(ctx context.Context, sql string, sink engine.Sink) error {
 	sql = s.ownWorkTables(sql)
 	var err error
 	switch change := s.classify(sql); {
-	case onlyReads.MatchString(sql):
+	case onlyReads().MatchString(sql):
 		err = s.send(ctx, sql, sink)
 	case s.isWorkTable(change.table) && s.access != engine.ReadOnly:
 		err = s.changeWorkTable(ctx, sql, change, sink)

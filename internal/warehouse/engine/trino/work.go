@@ -5,11 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/sql/dialect/iceberg"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/warehouse/engine"
@@ -25,7 +25,7 @@ func newSessionID(access engine.Access, now time.Time) string {
 	return fmt.Sprintf("%s%05s%s", kind, strconv.FormatInt(now.Unix()/3600, 36), strings.ToLower(rand.Text()[:5]))
 }
 
-var anyWorkTable = regexp.MustCompile(`^_xf_([dr])(0[0-9a-z]{4})[0-9a-z]{5}_`)
+var anyWorkTable = lazy.Regexp(`^_xf_([dr])(0[0-9a-z]{4})[0-9a-z]{5}_`)
 
 // dryRunLife is how long the work tables of a session without the lease are left alone.
 const dryRunLife = 24 * time.Hour
@@ -79,7 +79,7 @@ func (s *session) dropOwnWorkTables(ctx context.Context) error {
 func (s *session) sweepWorkTables(ctx context.Context) error {
 	rows, err := s.rows(ctx, sqltext.Expr("show tables from {1}", sqltext.Ident(s.stateSchema)))
 	for _, row := range rows {
-		match := anyWorkTable.FindStringSubmatch(row[0].Text)
+		match := anyWorkTable().FindStringSubmatch(row[0].Text)
 		if match == nil {
 			continue
 		}
