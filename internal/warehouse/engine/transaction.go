@@ -16,6 +16,8 @@ type Transactions struct {
 	Access Access
 
 	open bool
+	// beginDue is true in an open transaction of which the engine has yet to hear. Many a step sends nothing.
+	beginDue bool
 	// failure is the first error in the open transaction.
 	failure error
 }
@@ -34,13 +36,14 @@ func (t *Transactions) Transaction(ctx context.Context, work func() error) error
 	if t.open {
 		return t.Note(work())
 	}
-	err := t.Run(ctx, "begin")
+	t.open, t.beginDue, t.failure = true, true, nil
+	err := work()
 	if err == nil {
-		t.open, t.failure = true, nil
-		if err = work(); err == nil {
-			err = errors.Join(t.failure, ctx.Err())
-		}
-		t.open = false
+		err = errors.Join(t.failure, ctx.Err())
+	}
+	if t.open = false; t.beginDue {
+		t.beginDue = false
+		return err
 	}
 	// Interrupting a commit would leave its outcome unknown.
 	ctx = context.WithoutCancel(ctx)
@@ -53,6 +56,15 @@ func (t *Transactions) Transaction(ctx context.Context, work func() error) error
 	return err
 }
 
+// Begin must precede each statement that is to be part of the open transaction, if there is one.
+func (t *Transactions) Begin(ctx context.Context) error {
+	if !t.beginDue {
+		return nil
+	}
+	t.beginDue = false
+	return t.Note(t.Run(ctx, "begin"))
+}
+
 // Write implements Session.
 func (t *Transactions) Write(ctx context.Context, statements []string) error {
 	if len(statements) == 0 {
@@ -62,11 +74,10 @@ func (t *Transactions) Write(ctx context.Context, statements []string) error {
 		return ErrReadOnly
 	}
 	return t.Transaction(ctx, func() error {
-		for _, statement := range statements {
-			if err := t.Run(ctx, statement); err != nil {
-				return err
-			}
+		err := t.Begin(ctx)
+		for i := 0; i < len(statements) && err == nil; i++ {
+			err = t.Run(ctx, statements[i])
 		}
-		return nil
+		return err
 	})
 }

@@ -19,7 +19,7 @@ const flushBytes = 32 << 20
 // Load implements engine.Loader. It fills data chunks directly, since the
 // driver's appender boxes every value and calls into C for every text and NULL.
 func (s *session) Load(ctx context.Context, table sqltext.Table, columns sqltype.Columns, next engine.NextRows) error {
-	if err := s.begin(ctx); err != nil {
+	if err := s.Begin(ctx); err != nil {
 		return err
 	}
 	var appender mapping.Appender

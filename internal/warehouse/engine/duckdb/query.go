@@ -27,7 +27,7 @@ func (s *session) Query(ctx context.Context, sql string, sink engine.Sink) error
 		return s.queryAsText(ctx, sql, sink)
 	}
 	if kind != driver.STATEMENT_TYPE_SELECT {
-		if err := s.begin(ctx); err != nil {
+		if err := s.Begin(ctx); err != nil {
 			return err
 		}
 	}

@@ -21,15 +21,22 @@ type session struct {
 	path    string
 	catalog string
 	schema  string
-	// beginDue is true in a transaction that has only read so far.
-	beginDue bool
 	// reached maps the files of other targets to their catalogs. Their borrowed schemas end the search path.
 	reached  map[string]string
 	borrowed []sqltext.Table
 }
 
+// control runs the statements of engine.Transactions. A read needs none, as no other process can change the file.
+func (s *session) control(ctx context.Context, sql string) error {
+	if sql == "begin" {
+		// Interrupted, it would leave unknown whether there is a transaction to end.
+		ctx = context.WithoutCancel(ctx)
+	}
+	return s.Exec(ctx, sql)
+}
+
 func (s *session) Exec(ctx context.Context, sql string) error {
-	if err := s.begin(ctx); err != nil {
+	if err := s.Begin(ctx); err != nil {
 		return err
 	}
 	if err := s.execute(ctx, sql, nil); err != nil {

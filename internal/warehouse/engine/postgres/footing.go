@@ -87,14 +87,14 @@ func (s *session) settings() string {
 func (s *session) control(ctx context.Context, sql string) error {
 	switch sql {
 	case "begin":
-		return s.begin(ctx)
+		return s.start(ctx)
 	case "commit", "rollback":
 		return s.end(ctx, sql)
 	}
 	return s.run(ctx, sql)
 }
 
-func (s *session) begin(ctx context.Context) error {
+func (s *session) start(ctx context.Context) error {
 	s.inTransaction = true
 	switch {
 	case s.footing == chained:
@@ -143,11 +143,14 @@ var opensTransaction = lazy.Regexp(`(?is)^(?:\s|--[^\n]*\n|/\*.*?\*/)*(?:begin|s
 
 // exchange sends one statement, in a transaction of its own if the footing needs one. Send returns the driver's error.
 func (s *session) exchange(ctx context.Context, sql string, send func() error) error {
+	if err := s.Begin(ctx); err != nil {
+		return err
+	}
 	if s.footing == direct || s.inTransaction || s.footing == passing && s.conn.TxStatus() != idleStatus {
 		return s.refusal(ctx, send(), sql)
 	}
 	var refused error
-	err := s.begin(ctx)
+	err := s.start(ctx)
 	if err == nil {
 		refused = send()
 		err = s.refusal(ctx, refused, sql)

@@ -23,6 +23,9 @@ func (s *session) Load(ctx context.Context, table sqltext.Table, columns sqltype
 }
 
 func (s *session) copy(ctx context.Context, table sqltext.Table, columns sqltype.Columns, next engine.NextRows) error {
+	if err := s.Begin(ctx); err != nil {
+		return err
+	}
 	sql := sqltext.Expr("copy {1} ({2}) from stdin", table, sqltext.Idents(columns.Names())).String()
 	text := &copyText{next: next}
 	copied, err := s.conn.CopyFrom(ctx, text, sql)

@@ -31,6 +31,9 @@ type readers struct {
 // writeBetweenReaders tries for as long as the lock timeout allows, as package pglock describes.
 func (s *session) writeBetweenReaders(ctx context.Context, statements []string) error {
 	err := s.Transaction(ctx, func() error {
+		if err := s.Begin(ctx); err != nil {
+			return err
+		}
 		var last readers
 		return engine.AwaitLock(ctx, s.options, lockInterval, func() (err error) {
 			if last.transaction != "" && !last.areVacuums {
