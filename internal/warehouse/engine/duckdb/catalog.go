@@ -29,6 +29,7 @@ func (s *session) Relations(ctx context.Context, schemas ...string) (map[sqltext
 func (s *session) relationsIn(
 	ctx context.Context, catalog string, schemas ...string,
 ) (map[sqltext.Table]engine.Relation, error) {
+	s.priming.Wait()
 	// Names ignore case here, so each schema is reported as it was asked for.
 	rows, err := engine.Rows(ctx, s, sqltext.New(`
 		select distinct wanted.name, table_name, table_oid not in (select table_oid from duckdb_tables()),

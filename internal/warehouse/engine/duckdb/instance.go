@@ -12,10 +12,12 @@ import (
 	"github.com/xform/xform/internal/project/model"
 )
 
-// instance is a running DuckDB and its one connection.
+// instance is a running DuckDB and its session's connection.
 type instance struct {
 	connector *driver.Connector
 	conn      *driver.Conn
+	// priming is the work of prime, if that was called.
+	priming *sync.WaitGroup
 }
 
 // newInstance uses every processor if threads is 0.
@@ -35,7 +37,24 @@ func newInstance(ctx context.Context, threads int) (instance, error) {
 	if err != nil {
 		return instance{}, errors.Join(err, connector.Close())
 	}
-	return instance{connector, conn.(*driver.Conn)}, nil
+	return instance{connector, conn.(*driver.Conn), &sync.WaitGroup{}}, nil
+}
+
+// prime takes the first look at the catalog, which has DuckDB define its own views, while the session opens its file.
+func (i instance) prime(ctx context.Context) {
+	conn, err := i.connector.Connect(ctx)
+	if err != nil {
+		return
+	}
+	i.priming.Go(func() {
+		_, _ = conn.(*driver.Conn).ExecContext(ctx, "select count(*) from duckdb_columns()", nil)
+		_ = conn.Close()
+	})
+}
+
+func (i instance) close() error {
+	i.priming.Wait()
+	return errors.Join(i.conn.Close(), i.connector.Close())
 }
 
 // warmed holds, by their number of threads, the instances that Warm has begun and no session has taken.
@@ -47,8 +66,7 @@ func Warm(ctx context.Context, target model.Target) {
 		ctx := context.WithoutCancel(ctx)
 		started, err := newInstance(ctx, target.Threads)
 		if err == nil {
-			// The first look at the catalog has DuckDB define its own views.
-			_, _ = started.conn.ExecContext(ctx, "select count(*) from duckdb_columns()", nil)
+			started.prime(ctx)
 		}
 		return started, err
 	})

@@ -70,7 +70,7 @@ func (s *session) Close() error {
 	if s.path != "" && s.Access >= engine.Write {
 		_ = os.Remove(notePath(s.path))
 	}
-	err := errors.Join(s.conn.Close(), s.connector.Close())
+	err := s.close()
 	openFiles.Delete(s.path)
 	s.path = ""
 	return err
