@@ -74,6 +74,12 @@ func (w *sectionWriter) operand(operand plan.Operand) string {
 		return quote(o.Text)
 	case plan.Copy:
 		return w.use(sqltext.Var(o))
+	case plan.Object:
+		members := make([]string, len(o))
+		for i, v := range o {
+			members[i] = quote(v.Name) + ", " + w.use(v)
+		}
+		return "json_build_object(" + strings.Join(members, ", ") + ")"
 	case plan.Clock:
 		return "clock_timestamp()"
 	case plan.Condition:

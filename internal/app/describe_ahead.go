@@ -46,16 +46,21 @@ func describeAhead(plain step.Warehouse, queries []sqltext.SQL) (ahead step.Ware
 		return describe(query)
 	}
 
-	var describing sync.WaitGroup
+	var asking sync.WaitGroup
+	ahead.QueryAhead = func(query sqltext.SQL) func() ([][]sqltype.Value, error) {
+		await := sync.OnceValues(func() ([][]sqltype.Value, error) { return ahead.Query(query) })
+		asking.Go(func() { _, _ = await() })
+		return await
+	}
 	var stopped atomic.Bool
-	describing.Go(func() {
+	asking.Go(func() {
 		for i := 0; i < len(queries) && !stopped.Load(); i++ {
 			_, _ = described[queries[i].String()]()
 		}
 	})
 	return ahead, func() {
 		stopped.Store(true)
-		describing.Wait()
+		asking.Wait()
 	}
 }
 

@@ -31,6 +31,7 @@ func (w *Warehouse) inspectWith(ctx context.Context, snapshot state.Snapshot) (_
 		}
 	}
 	relations, err := session.Relations(ctx, w.Target.Schema, w.Store.Schema)
+	rows := func(query sqltext.SQL) ([][]sqltype.Value, error) { return engine.Figures(ctx, session, query) }
 	return step.Warehouse{
 		Store: w.Store, Relations: relations, Snapshot: snapshot, Erasure: erasure,
 		Describe: func(query sqltext.SQL) (sqltype.Columns, error) {
@@ -41,6 +42,9 @@ func (w *Warehouse) inspectWith(ctx context.Context, snapshot state.Snapshot) (_
 			return columns, runner.Explain(err, rendered)
 		},
 		Dependants: func(table sqltext.Table) ([]engine.Dependant, error) { return session.Dependants(ctx, table) },
-		Query:      func(query sqltext.SQL) ([][]sqltype.Value, error) { return engine.Rows(ctx, session, query) },
+		Query:      rows,
+		QueryAhead: func(query sqltext.SQL) func() ([][]sqltype.Value, error) {
+			return func() ([][]sqltype.Value, error) { return rows(query) }
+		},
 	}, err
 }

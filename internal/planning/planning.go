@@ -184,7 +184,8 @@ func (b *builder) close() plan.Plan {
 		opening := &b.order.sections[0]
 		opening.Body = append(opening.Body, b.env.SeenHoldings()...)
 		lookUps, trims := b.env.TrimLogs()
-		closing := plan.Block{lookUps, b.env.State.CloseRun(plan.Block{b.env.IdleHistory(), trims})}
+		lines, history := b.env.IdleHistory()
+		closing := plan.Block{lookUps, lines, b.env.State.CloseRun(plan.Block{history, trims})}
 		b.emit(plan.Section{Title: "end of the run", Body: closing.Flatten()})
 	}
 	return plan.Plan{Sections: b.order.sections}

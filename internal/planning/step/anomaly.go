@@ -63,14 +63,6 @@ func (a AnomalyCheck) measure() sqltext.SQL {
 	return sqltext.Expr("coalesce({1}, {2})", a.Measured, usual)
 }
 
-// idleMeasure is measure for a step that changed no row.
-func (a AnomalyCheck) idleMeasure() sqltext.SQL {
-	if a.countsNewRows() {
-		return sqltext.Expr("coalesce({1}, 0)", a.Measured)
-	}
-	return sqltext.Expr("coalesce({1}, {2})", a.Measured, a.rows)
-}
-
 // check compares the staged change with the node's recent runs.
 func (a AnomalyCheck) check() plan.Statement {
 	settings := a.node.Anomaly()

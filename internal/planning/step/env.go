@@ -54,6 +54,8 @@ type Warehouse struct {
 	Dependants func(table sqltext.Table) ([]engine.Dependant, error)
 	// Query reads bookkeeping on which a plan's shape depends.
 	Query func(query sqltext.SQL) ([][]sqltype.Value, error)
+	// QueryAhead is Query for rows that are needed later, which the engine may find meanwhile.
+	QueryAhead func(query sqltext.SQL) (await func() ([][]sqltype.Value, error))
 	// Elsewhere gives the project's relations that are read from another place than their own. Relations has them too.
 	Elsewhere map[string]sqltext.Table
 	// Deferral is set by Defer.
@@ -88,6 +90,7 @@ type Env struct {
 	// histories are those whose line may be left to the end of the run.
 	histories []history
 	holdings  []holding
+	sought    []sought
 }
 
 // NewEnv starts a plan.

@@ -11,7 +11,7 @@ type Condition interface {
 	condition()
 }
 
-// Operand is a value that Let can assign: a Condition, a Constant, a Copy or Clock.
+// Operand is a value that Let can assign: a Condition, a Constant, a Copy, an Object or Clock.
 type Operand interface{ operand() }
 
 // Is holds when a boolean variable is true, a number is above zero, or a
@@ -41,6 +41,10 @@ type Constant sqltype.Value
 
 // Copy is the value of another variable.
 type Copy sqltext.Var
+
+// Object is the text of a JSON object that has the values of some variables by their names.
+// An engine reads one long literal far more quickly than many short ones.
+type Object []sqltext.Var
 
 // Clock is the real time, which the run's Now need not be.
 type Clock struct{}
@@ -77,4 +81,5 @@ func (Any) operand()      {}
 func (Selected) operand() {}
 func (Constant) operand() {}
 func (Copy) operand()     {}
+func (Object) operand()   {}
 func (Clock) operand()    {}

@@ -24,6 +24,12 @@ func (p *printer) operand(operand plan.Operand) string {
 		return p.joined(o, " or ", "false")
 	case plan.Selected:
 		return string(o) + " is selected"
+	case plan.Object:
+		members := make([]string, len(o))
+		for i, v := range o {
+			members[i] = p.use(v)
+		}
+		return "{" + strings.Join(members, ", ") + "}"
 	case plan.Clock:
 		return "the time"
 	case plan.Constant:

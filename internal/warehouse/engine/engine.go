@@ -68,6 +68,14 @@ func Rows(ctx context.Context, from Querier, query sqltext.SQL) ([][]sqltype.Val
 	return result.Rows, err
 }
 
+// Figures is Rows for a SELECT of the bookkeeping or the catalog, whose types are those of a plan's variables.
+func Figures(ctx context.Context, from Querier, query sqltext.SQL) ([][]sqltype.Value, error) {
+	if reader, isQuicker := from.(FigureReader); isQuicker {
+		return reader.Figures(ctx, query.For(from.Quoting()))
+	}
+	return Rows(ctx, from, query)
+}
+
 // Relation is a table or a view as the warehouse has it.
 type Relation struct {
 	IsView bool

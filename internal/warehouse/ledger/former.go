@@ -10,7 +10,7 @@ import (
 
 // FormerSources counts the records of the nodes that have loads, although table nodes has them as another kind.
 func (b Book) FormerSources(ctx context.Context, nodes sqltext.Table) (map[string]int64, error) {
-	rows, err := engine.Rows(ctx, b.Session, sqltext.New(`
+	rows, err := engine.Figures(ctx, b.Session, sqltext.New(`
 		select source, cast(coalesce(sum(case when not purged then row_count end), 0) as bigint)
 		from {landed}
 		where source in (select node from {nodes} where kind <> {kind})

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,12 +26,25 @@ func (vars variables) isSet(v sqltext.Var) bool {
 	return value.Valid
 }
 
+func (vars variables) object(members plan.Object) sqltype.Value {
+	values := map[string]string{}
+	for _, v := range members {
+		if value := vars[v]; value.Valid {
+			values[v.Name] = value.Text
+		}
+	}
+	text, _ := json.Marshal(values) // Texts always marshal.
+	return sqltype.TextValue(string(text))
+}
+
 func (r *run) value(operand plan.Operand) sqltype.Value {
 	switch o := operand.(type) {
 	case plan.Constant:
 		return sqltype.Value(o)
 	case plan.Copy:
 		return r.vars[sqltext.Var(o)]
+	case plan.Object:
+		return r.vars.object(o)
 	case plan.Clock:
 		return sqltype.TimeValue(time.Now())
 	case plan.Condition:

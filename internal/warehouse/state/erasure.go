@@ -35,7 +35,7 @@ type Erasure struct {
 
 // ReadErasure reads it from bookkeeping that exists.
 func (s Store) ReadErasure(ctx context.Context, session engine.Querier) (Erasure, error) {
-	rows, err := engine.Rows(ctx, session, sqltext.New(`
+	rows, err := engine.Figures(ctx, session, sqltext.New(`
 		select erasure_key, scrub_due, population, pending
 		from {meta} as meta
 		left join (select population, bool_or(pending) as pending from {erased} as erased group by population) as listed

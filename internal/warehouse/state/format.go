@@ -39,11 +39,11 @@ func (s Store) Check(ctx context.Context, session engine.Querier) (exists bool, 
 
 // storedVersion is 0 where there is no bookkeeping.
 func (s Store) storedVersion(ctx context.Context, session engine.Querier) (int64, error) {
-	rows, err := engine.Rows(ctx, session, sqltext.Expr("select {1}", s.Dialect.RelationExists(s.Meta().Table)))
+	rows, err := engine.Figures(ctx, session, sqltext.Expr("select {1}", s.Dialect.RelationExists(s.Meta().Table)))
 	if err != nil || !rows[0][0].Bool() {
 		return 0, err
 	}
-	rows, err = engine.Rows(ctx, session, sqltext.Expr("select max(format_version) from {1}", s.Meta()))
+	rows, err = engine.Figures(ctx, session, sqltext.Expr("select max(format_version) from {1}", s.Meta()))
 	if err != nil {
 		return 0, err
 	}

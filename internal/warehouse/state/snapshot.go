@@ -98,7 +98,7 @@ func (s Store) Read(ctx context.Context, session engine.Querier) (Snapshot, erro
 		return Snapshot{}, err
 	}
 	snapshot := Snapshot{Exists: true, Nodes: nodes, made: map[sqltext.Table]made{}}
-	rows, err := engine.Rows(ctx, session, sqltext.Expr(
+	rows, err := engine.Figures(ctx, session, sqltext.Expr(
 		"select schema_name, name, node, role, signature, is_marked, column_order from {1} as relations order by "+
 			"schema_name, name, node",
 		s.From(s.Relations())))
@@ -118,7 +118,7 @@ func (s Store) Read(ctx context.Context, session engine.Querier) (Snapshot, erro
 }
 
 func (s Store) readNodes(ctx context.Context, session engine.Querier) (map[string]Node, error) {
-	rows, err := engine.Rows(ctx, session,
+	rows, err := engine.Figures(ctx, session,
 		sqltext.Expr("select {1} from {2} as nodes", sqltext.Idents(NodeColumns.Names()), s.From(s.Nodes())))
 	if err != nil {
 		return nil, err

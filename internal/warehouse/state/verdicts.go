@@ -58,7 +58,7 @@ type Verdict struct {
 
 // ReadVerdicts returns the verdicts by node or test. The bookkeeping must exist.
 func (s Store) ReadVerdicts(ctx context.Context, session engine.Querier) (map[string][]Verdict, error) {
-	rows, err := engine.Rows(ctx, session, sqltext.Expr(
+	rows, err := engine.Figures(ctx, session, sqltext.Expr(
 		"select node, kind, name, status, message, signature, run_id, clock from {1} as v order by node, kind, name",
 		s.From(s.Verdicts())))
 	verdicts := map[string][]Verdict{}

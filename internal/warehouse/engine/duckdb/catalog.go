@@ -31,7 +31,7 @@ func (s *session) relationsIn(
 ) (map[sqltext.Table]engine.Relation, error) {
 	s.priming.Wait()
 	// Names ignore case here, so each schema is reported as it was asked for.
-	rows, err := engine.Rows(ctx, s, sqltext.New(`
+	rows, err := engine.Figures(ctx, s, sqltext.New(`
 		select distinct wanted.name, table_name, table_oid not in (select table_oid from duckdb_tables()),
 			table_oid in (
 				select table_oid from duckdb_constraints() where contains(constraint_text, {mark})

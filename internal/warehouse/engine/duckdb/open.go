@@ -147,7 +147,7 @@ var (
 // call raw.orders ambiguous in raw.duckdb. It then puts the target's schema
 // first in the search path, which DuckDB allows only once the schema exists.
 func (s *session) resolveNames(ctx context.Context) error {
-	rows, err := engine.Rows(ctx, s,
+	rows, err := engine.Figures(ctx, s,
 		sqltext.Expr("select schema_name from duckdb_schemas() where database_name = {1}", sqltext.Text(s.catalog)))
 	if err != nil {
 		return err
