@@ -120,17 +120,20 @@ func (s spelling) Apply(change plan.Apply) []sqltext.SQL {
 
 // deleteCopies finds each stored row once, however many equal removals there are.
 func (s spelling) deleteCopies(change plan.Apply) sqltext.SQL {
+	same := sqltext.Each("\nand ", change.Key, func(column sqltype.Column) sqltext.SQL {
+		return sqltext.Expr("{1} is not distinct from {2}", s.Exact(sqltext.Column("stored", column.Name), column.Type),
+			s.Exact(sqltext.Column("incoming", column.Name), column.Type))
+	})
+	if change.Columns.Has("rowid") { // It hides the engine's own.
+		return common.DeleteCopies(s, change, same)
+	}
 	stored := sqltext.Const("stored")
 	return sqltext.Expr("delete from {1} as stored\nwhere {2}", change.Table, s.IsFound(stored, sqltext.New(`
 		select {id}
 		from {table} as stored
 		semi join (select * from ({rows}) as incoming where {removes}) as incoming
 			on {same}`, sqltext.Holes{
-		"id": s.RowID(stored), "table": change.Table, "rows": change.Rows, "removes": common.Is(plan.OpRemove),
-		"same": sqltext.Each("\nand ", change.Key, func(column sqltype.Column) sqltext.SQL {
-			return sqltext.Expr("{1} is not distinct from {2}", s.Exact(sqltext.Column("stored", column.Name), column.Type),
-				s.Exact(sqltext.Column("incoming", column.Name), column.Type))
-		}),
+		"id": s.RowID(stored), "table": change.Table, "rows": change.Rows, "removes": common.Is(plan.OpRemove), "same": same,
 	})))
 }
 
