@@ -117,9 +117,27 @@ func (p *Pass) identity(links, open sqltext.SQL) activitystream.Identity {
 	}
 }
 
+func (p *Pass) findOwners(identity activitystream.Identity) plan.Block {
+	return p.Fill(identity.Owners, "Find the customer of each anonymous id that has only one.", identity.OwnersQuery())
+}
+
+func (p *Pass) findMoments(identity activitystream.Identity) plan.Block {
+	return p.Fill(identity.Moments, "Find who had each shared device at each moment.", identity.MomentsQuery())
+}
+
+// resolve reads the links a second time only if a device is shared.
 func (p *Pass) resolve(identity activitystream.Identity) plan.Block {
+	isShared := p.Flag("has_shared_devices")
+	none := p.StandIn(givenColumns.Pick([]string{"anonymous_customer_id", "ts", "customer"}))
 	return plan.Block{
-		p.Fill(identity.Owners, "Find the customer of each anonymous id that has only one.", identity.OwnersQuery()),
-		p.Fill(identity.Moments, "Find who had each shared device at each moment.", identity.MomentsQuery()),
+		p.findOwners(identity),
+		plan.Set{
+			Vars:  []sqltext.Var{isShared},
+			Query: sqltext.Expr("select true from {1} where customer is null limit 1", identity.Owners),
+		},
+		plan.If{
+			Condition: plan.Is(isShared), Then: p.findMoments(identity),
+			Else: plan.Block{plan.Quiet(p.Fill(identity.Moments, "", none))},
+		},
 	}
 }

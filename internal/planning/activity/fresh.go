@@ -45,7 +45,7 @@ func Resolved(work *step.Work, stream string, given []Given) step.Fresh {
 	identity := p.identity(having("link"), having("open"))
 	aliases, follow := p.followAliases(having("alias"))
 	return step.Fresh{
-		Prepare: plan.Block{p.resolve(identity), follow}, Columns: activitystream.Columns(),
+		Prepare: plan.Block{p.findOwners(identity), p.findMoments(identity), follow}, Columns: activitystream.Columns(),
 		Rows: activitystream.Numbered(p.Dialect, activitystream.Aliased(identity.Linked(rows), carried, aliases), nil),
 	}
 }

@@ -23,8 +23,6 @@ type auto struct {
 	cursor  *cursor
 	buckets *buckets
 	splits  splits
-	// newKeys is nil unless the node has one of the first two.
-	newKeys *newKeys
 
 	old      sqltext.Table
 	shortcut step.Shortcut
@@ -55,7 +53,7 @@ func newAuto(u *staging) (*auto, error) {
 		u.live = sqltext.Expr("(select * from {1} where {2}) as due", u.stage, a.isLoadable(sqltext.Ident(u.Time)))
 	}
 	if a.cursor != nil || a.buckets != nil {
-		a.newKeys = findNewKeys(a)
+		a.newKeys = findNewKeys(u)
 	}
 	a.news = u.Follow(origins, string(model.Auto), strconv.FormatBool(a.hindrance == ""))
 	if a.hindrance == "" {
@@ -146,13 +144,14 @@ func (a *auto) judge() plan.Block {
 	if a.cursor != nil {
 		block = append(block, a.cursor.pickWinners())
 	}
+	var clearOfHiding plan.Statement
 	if a.buckets != nil {
-		block = append(block, a.buckets.keepFigures())
+		block, clearOfHiding = append(block, a.buckets.keepFigures()), a.newKeys.clearOfHiding(a.stage)
 	}
 	return append(block, a.validate(),
 		plan.Routine("note when the first row that waits is due", a.noteWaitingRows()), plan.Quiet(a.noteParkedRows()),
-		plan.If{Condition: a.Empty, Then: append(a.countAllAsNew(), a.newKeys.clearOfHiding()), Else: plan.Block{
-			a.findDelta(), a.newKeys.clearOfHiding(),
+		plan.If{Condition: a.Empty, Then: append(a.countAllAsNew(), clearOfHiding), Else: plan.Block{
+			a.findDelta(), clearOfHiding,
 			plan.Routine("if a new key is stored outside the range that was read, start again with all rows", a.checkNewKeys()),
 			plan.Quiet(plan.When(plan.Is(a.readsAll), plan.Set{
 				Vars: []sqltext.Var{a.Memory.Rows}, Query: sqltext.Expr("select count(*) from (\n  {1}\n) as old", a.Stored),
@@ -200,9 +199,6 @@ func (a *auto) noteParkedRows() plan.Block {
 		plan.When(plan.All{plan.Is(a.hasParked), plan.Is(a.shortcut.Taken)}, plan.Raise{Cause: errPartial}),
 	}
 }
-
-// mayHideKeys is true when a stored row of a staged key may lie outside the range that was read.
-func (a *auto) mayHideKeys() sqltext.Var { return a.Flag("range_may_hide_keys") }
 
 func (a *auto) checkNewKeys() plan.Statement {
 	if len(a.key) == 0 || a.cursor != nil {

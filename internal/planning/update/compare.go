@@ -17,18 +17,16 @@ var (
 
 // compare finds and counts the change set. In its SQL, "fresh" are the staged rows and "old" the stored ones.
 func (u *staging) compare() plan.Block {
-	const why = "Find how they differ from the stored rows."
-	if len(u.key) == 0 {
-		return plan.Block{u.Fill(u.delta, why, u.windowComparison().delta()), u.count()}
-	}
-	block := plan.Block{u.findOldestMatch(), u.Fill(u.delta, why, u.windowComparison().delta()), u.count()}
-	if u.Time == "" {
-		return block
+	find := plan.Block{u.Fill(u.delta, "Find how they differ from the stored rows.", u.windowComparison().delta()), u.count()}
+	if len(u.key) == 0 || u.Time == "" {
+		return find
 	}
 	return plan.Block{
 		plan.Routine("stop here if the staged rows equal the stored window",
 			plan.When(plan.All{plan.Is(u.readFrom), plan.Not{Condition: u.glancesFirst()}}, u.glance(u.finished()))),
-		plan.When(plan.Is(u.differs()), block,
+		plan.When(plan.Is(u.differs()),
+			plan.Quiet(plan.Let{Var: u.compareFrom(), Value: plan.Copy(u.readFrom)}), find,
+			plan.Routine("if a key that seems new is stored with an earlier time, compare again from then on", u.lookBehind(find)),
 			plan.Routine("look in the whole query for keys that seem to have left or entered the window, and compare again",
 				u.recheck()),
 			u.explainFindings()),
@@ -53,30 +51,28 @@ func old(name string) sqltext.SQL { return sqltext.Column("_xf_old", name) }
 
 func (u *staging) compareFrom() sqltext.Var { return u.Var("compare_from", sqltype.Timestamp) }
 
-// findOldestMatch searches the whole table by key alone, so that the comparison need read whole rows only from
-// that time on.
-func (u *staging) findOldestMatch() plan.Statement {
-	if u.Time == "" {
-		return nil
-	}
-	return plan.When(plan.Is(u.readFrom), plan.Set{
-		Why: "See whether any of their keys is stored with an earlier time.", Vars: []sqltext.Var{u.compareFrom()},
+// lookBehind searches the whole table by key alone, so that the comparison need read whole rows only from
+// the oldest match on.
+func (u *staging) lookBehind(compare plan.Block) plan.Block {
+	oldest := u.Var("oldest_match", sqltype.Timestamp)
+	search := plan.Set{
+		Why: "See whether any of their keys is stored with an earlier time.", Vars: []sqltext.Var{oldest},
 		Query: sqltext.New(`
 			select {earliest}
 			from (
 				{old}
 			) as _xf_old
-			where exists (
-				select 1 from (
-					{fresh}
-				) as fresh
-				where {same_key}
-			)`, sqltext.Holes{
-			"earliest": u.Dialect.Least(u.readFrom,
-				dialect.Cast(u.Dialect, sqltext.Expr("min({1})", old(u.Time)), sqltype.Timestamp)),
-			"old": u.Stored, "fresh": u.finished(), "same_key": u.sameKey(validRows, u.key.Pick(u.stagedKey().Names())),
+			where {time} < {from} and exists (select 1 from {delta} as fresh where {op} = {add} and {same_key})`, sqltext.Holes{
+			"earliest": dialect.Cast(u.Dialect, sqltext.Expr("min({1})", old(u.Time)), sqltype.Timestamp),
+			"time":     old(u.Time), "from": u.readFrom, "old": u.Stored, "delta": u.delta, "op": op, "add": opAdd,
+			"same_key": u.sameKey(validRows, u.key.Pick(u.stagedKey().Names())),
 		}),
-	})
+	}
+	return plan.Block{
+		plan.Let{Var: u.mayHideKeys(), Value: plan.Is(u.Added)}, u.newKeys.clearOfHiding(u.usable()),
+		plan.When(plan.All{plan.Is(u.readFrom), plan.Is(u.mayHideKeys())}, search,
+			plan.When(plan.Is(oldest), plan.Let{Var: u.compareFrom(), Value: plan.Copy(oldest)}, compare)),
+	}
 }
 
 // windowComparison compares the staged rows with the stored ones that the window covers.

@@ -145,7 +145,8 @@ func (c *cursor) read() plan.Block {
 					Vars:  []sqltext.Var{c.lookbackIsSettled()},
 					Query: sqltext.New("select {figure} = {stored} from {stage} where {cursor} <= {mark}", holes),
 				}),
-				c.newKeys.unlessNew(c.unsettled(), c.Fill(c.old, "Fetch the stored rows of those keys.", c.storedOfKeys())))),
+				c.newKeys.unlessNew(c.unsettled(), c.old,
+					c.Fill(c.old, "Fetch the stored rows of those keys.", c.storedOfKeys())))),
 	}
 }
 

@@ -44,8 +44,7 @@ func (u *staging) recheck() plan.Statement {
 		holes["outside"] = sqltext.Expr("({1} or not {2})", holes["outside"], early)
 	}
 	holes["compared"] = u.windowComparison().delta()
-	replacesAll := plan.All{plan.Is(u.Decision.Resync), plan.Not{Condition: plan.Is(u.Decision.Keep)}}
-	return plan.When(plan.All{plan.Is(u.suspects()), plan.Not{Condition: replacesAll}},
+	return plan.When(plan.All{plan.Is(u.suspects()), plan.Not{Condition: u.replacesAll()}},
 		u.Fill(u.past, "Look in the whole query for keys that seem to have left or entered the window.", sqltext.New(`
 			select * from (
 				{whole}

@@ -83,6 +83,8 @@ type staging struct {
 	isErased sqltext.SQL
 	// isScreened is true once the plan drops those rows.
 	isScreened bool
+	// newKeys is nil unless the node remembers its highest key.
+	newKeys *newKeys
 }
 
 // Stage adds to a step the statements that read its window, validate it, and
@@ -139,19 +141,26 @@ func Stage(s *step.Step, spec Spec) (Changes, error) {
 
 // planWindow plans every update type but auto.
 func (u *staging) planWindow() {
+	// An engine finds a table's integer keys quickly by their ranges, but a stream stores them as texts.
+	if u.Settings.Update == model.Incremental && u.Node.Kind == model.KindActivity {
+		u.newKeys = findNewKeys(u)
+	}
 	rows := u.read(u.present(u.inWindow()))
 	unstaged := rows
 	if !u.isStagedAsStored {
 		unstaged = u.finish(sqltext.Expr("(\n  {1}\n) as staged", rows))
 	}
 	work := plan.Block{
-		u.chooseWindow(), plan.LetBool(u.differs(), true),
+		u.chooseWindow(), u.newKeys.openWindow(), plan.LetBool(u.differs(), true),
 		plan.Routine("if the query is quick, compare it in place first, and stop if nothing differs",
 			plan.When(u.glancesFirst(), u.glance(unstaged))),
 		plan.When(plan.Is(u.differs()),
 			u.Fill(u.stage, "Read the query's rows that this run covers.", rows),
 			u.validate(),
-			plan.If{Condition: u.Empty, Then: u.countAllAsNew(), Else: append(u.compare(), u.recount())},
+			plan.If{
+				Condition: u.Empty, Then: append(u.countAllAsNew(), u.newKeys.clearOfHiding(u.stage)),
+				Else: append(u.compare(), u.recount()),
+			},
 			u.park()),
 		u.noteChangesBehindWindow(),
 	}

@@ -58,6 +58,11 @@ func (u *staging) chooseWindow() plan.Block {
 	return block
 }
 
+// replacesAll holds in a resync that keeps no old data.
+func (u *staging) replacesAll() plan.Condition {
+	return plan.All{plan.Is(u.Decision.Resync), plan.Not{Condition: plan.Is(u.Decision.Keep)}}
+}
+
 func (u *staging) incrementalWindow() plan.Block {
 	d, days := u.Dialect, u.Settings.DeleteRecentDays
 	block := plan.Block{
