@@ -91,11 +91,14 @@ func (s *settings) compile(sources sources, dialectName string, moved map[string
 	c.link(nodes)
 	c.project.Nodes = c.order(nodes)
 	c.project.Files = append([]string{projectFile}, sources.files...)
+	inParallel(len(builders), func(i int) {
+		b := builders[i]
+		b.node.Fingerprint = model.Fingerprint{SQL: b.sqlDigest.sum(), Settings: b.settings.sum()}
+		b.node.BeforeAuto = b.beforeAuto()
+	})
 	for _, b := range builders {
 		findings = append(findings, b.diagnostics...)
 		c.project.Files = append(c.project.Files, b.files...)
-		b.node.Fingerprint = model.Fingerprint{SQL: b.sqlDigest.sum(), Settings: b.settings.sum()}
-		b.node.BeforeAuto = b.beforeAuto()
 		if b.diagnostics.HasErrors() {
 			b.node.Mistakes = b.diagnostics.Sorted()
 		}

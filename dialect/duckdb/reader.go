@@ -14,6 +14,7 @@ func (spelling) ReadQuery(sql string) (dialect.Query, error) {
 	if err != nil {
 		return dialect.Query{}, err
 	}
+	keepTree(sql[:end], root)
 	query := dialect.Query{End: end}
 	query.Columns, query.MoreColumns = resultColumns(root)
 	query.Tables, err = tablesRead(root)

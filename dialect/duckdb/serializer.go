@@ -11,7 +11,7 @@ import (
 	"github.com/xform/xform/internal/sql/sqlscan"
 )
 
-// serialized holds recent trees as JSON, since a query is read for its tables, its columns, its steadiness and its splits.
+// serialized holds recent trees as JSON, since SQL is read for its tables, and again for its steadiness.
 var serialized, _ = lru.New[string, string](50_000)
 
 func serialize(statement string) (sqlscan.Tree, error) {

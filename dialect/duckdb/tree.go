@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/xform/xform/internal/sql/sqlscan"
 	"github.com/xform/xform/internal/sql/sqltree"
 )
@@ -15,15 +17,26 @@ var rules = sqltree.Rules{
 	Hidden: append([]string{"rowid", "user"}, bareFunctions...),
 }
 
+// recentQueries are shared, and so never changed. Each is read for its mistakes, its lineage and its splits.
+var recentQueries, _ = lru.New[string, *sqltree.Query](50_000)
+
 // ReadTree implements dialect.Reader.
 func (spelling) ReadTree(sql string) (*sqltree.Query, error) {
+	if query, isKnown := recentQueries.Get(sql); isKnown {
+		return query, nil
+	}
 	root, _, err := parseSelect(sql)
 	if err != nil {
 		return nil, err
 	}
+	return keepTree(sql, root), nil
+}
+
+func keepTree(sql string, root sqlscan.Tree) *sqltree.Query {
 	query := queryOf(root)
 	query.Rules = rules
-	return query, nil
+	recentQueries.Add(sql, query)
+	return query
 }
 
 func offsetOf(node sqlscan.Tree) int {

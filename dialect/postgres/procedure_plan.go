@@ -85,7 +85,7 @@ func (w *sectionWriter) declarations(known map[sqltext.Var]bool) string {
 	var text strings.Builder
 	text.WriteString("  place text := '';\n  lines text;\n  detail text;\n  hint text;\n  waiting jsonb;\n")
 	for _, v := range w.used {
-		fmt.Fprintf(&text, "  %s %s", w.names.local(v), spelling{}.Type(v.Type))
+		fmt.Fprintf(&text, "  %s %s", w.names.local(v), spelling{}.Type(v.Type()))
 		if known[v] {
 			text.WriteString(" := shared ->> " + quote(w.names.key(v)))
 		}

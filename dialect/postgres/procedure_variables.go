@@ -93,9 +93,9 @@ func (w *sectionWriter) condition(condition plan.Condition) string {
 	case plan.Is:
 		name := w.use(sqltext.Var(c))
 		switch {
-		case c.Type.Kind == sqltype.KindBoolean:
+		case c.Kind == sqltype.KindBoolean:
 			return name + " is true"
-		case c.Type.IsNumber():
+		case sqltext.Var(c).Type().IsNumber():
 			return "coalesce(" + name + ", 0) > 0"
 		}
 		return name + " is not null"
@@ -142,7 +142,7 @@ func (w *sectionWriter) dynamic(sql sqltext.SQL) string {
 			places[span.Var] = len(arguments)
 		}
 		format.WriteString(strings.ReplaceAll(rendered.Text[end:span.Start], "%", "%%"))
-		fmt.Fprintf(&format, "cast(%%%d$L as %s)", places[span.Var], spelling{}.Type(span.Var.Type))
+		fmt.Fprintf(&format, "cast(%%%d$L as %s)", places[span.Var], spelling{}.Type(span.Var.Type()))
 		end = span.End
 	}
 	format.WriteString(strings.ReplaceAll(rendered.Text[end:], "%", "%%"))

@@ -36,7 +36,7 @@ func (w *Warehouse) inspectWith(ctx context.Context, snapshot state.Snapshot) (_
 		Store: w.Store, Relations: relations, Snapshot: snapshot, Erasure: erasure,
 		Describe: func(query sqltext.SQL) (sqltype.Columns, error) {
 			rendered := query.RenderFor(w.Dialect, func(v sqltext.Var) string {
-				return dialect.Cast(w.Dialect, sqltext.Null, v.Type).String()
+				return dialect.Cast(w.Dialect, sqltext.Null, v.Type()).String()
 			})
 			columns, err := session.Describe(ctx, rendered.Text)
 			return columns, runner.Explain(err, rendered)

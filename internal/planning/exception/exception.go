@@ -130,7 +130,7 @@ func (k Keeper) fill(why string, table sqltext.Table, query sqltext.SQL) plan.Bl
 }
 
 func (k Keeper) variable(name string, t sqltype.Type) sqltext.Var {
-	return sqltext.Var{Owner: k.Node, Name: "exceptions_" + k.Part.prefix() + name, Type: t}
+	return sqltext.Var{Owner: k.Node, Name: "exceptions_" + k.Part.prefix() + name, Kind: t.Kind}
 }
 
 func (k Keeper) null(t sqltype.Type) sqltext.SQL {

@@ -89,7 +89,7 @@ func (k Keeper) notification(opened sqltext.Var) plan.Statement {
 }
 
 // lastID belongs to the run, since several nodes may stage new exceptions before any commits.
-var lastID = sqltext.Var{Name: "last_exception_id", Type: sqltype.BigInt}
+var lastID = sqltext.Var{Name: "last_exception_id", Kind: sqltype.KindBigInt}
 
 func (k Keeper) raiseLastID(rows sqltext.Fragment) plan.Set {
 	return plan.Set{Vars: []sqltext.Var{lastID}, Query: sqltext.Expr("select {1} from {2}",

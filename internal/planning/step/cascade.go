@@ -12,7 +12,7 @@ import (
 
 // cascades is true once a node has resynced in this run, or would in a preview.
 func cascades(node *model.Node) sqltext.Var {
-	return sqltext.Var{Owner: node.Name, Name: "cascades", Type: sqltype.Boolean}
+	return sqltext.Var{Owner: node.Name, Name: "cascades", Kind: sqltype.KindBoolean}
 }
 
 // mayCascadeTo also looks through the nodes that are no part of the plan, as a cascade does.

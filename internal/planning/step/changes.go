@@ -71,12 +71,12 @@ func (e *Env) nextCommit() sqltext.SQL {
 
 // Changed is true once this run has changed a node's rows or a stream. In a preview it says that it may.
 func Changed(name string) sqltext.Var {
-	return sqltext.Var{Owner: name, Name: "has_changed", Type: sqltype.Boolean}
+	return sqltext.Var{Owner: name, Name: "has_changed", Kind: sqltype.KindBoolean}
 }
 
 // Rebuilt is true, in a preview, once a node or a stream would be built anew.
 func Rebuilt(name string) sqltext.Var {
-	return sqltext.Var{Owner: name, Name: "is_rebuilt", Type: sqltype.Boolean}
+	return sqltext.Var{Owner: name, Name: "is_rebuilt", Kind: sqltype.KindBoolean}
 }
 
 // changesRows holds when the step's commit changes what its readers see.

@@ -88,7 +88,7 @@ type Env struct {
 	// commits counts the commits that have been numbered.
 	commits int
 	// histories are those whose line may be left to the end of the run.
-	histories []history
+	histories []*history
 	holdings  []holding
 	sought    []sought
 }

@@ -29,8 +29,8 @@ func (s *Step) ErasedRows(columns sqltype.Columns) (sqltext.SQL, error) {
 
 // The first is true once a call has looked at the list, and the second if anyone is on it.
 var (
-	listRead     = sqltext.Var{Name: "erased_list_read", Type: sqltype.Boolean}
-	anyoneErased = sqltext.Var{Name: "anyone_erased", Type: sqltype.Boolean}
+	listRead     = sqltext.Var{Name: "erased_list_read", Kind: sqltype.KindBoolean}
+	anyoneErased = sqltext.Var{Name: "anyone_erased", Kind: sqltype.KindBoolean}
 )
 
 // IfAnyoneErased spares a stored plan some statements while the list is empty, for one query in each call.

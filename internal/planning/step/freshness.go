@@ -13,7 +13,7 @@ import (
 )
 
 // anyIsStale fails the run only at its end, so that --fail-fast does not stop the dependants.
-var anyIsStale = sqltext.Var{Name: "any_is_stale", Type: sqltype.Boolean}
+var anyIsStale = sqltext.Var{Name: "any_is_stale", Kind: sqltype.KindBoolean}
 
 // requireAge refuses freshness where the node has only a cursor that counts.
 func (s *Step) requireAge(c checked) error {

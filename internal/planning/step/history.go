@@ -17,7 +17,7 @@ type history struct {
 	dirty sqltext.Var
 }
 
-func (h history) line() state.Row {
+func (h *history) line() state.Row {
 	o := h.outcome
 	return state.Row{
 		"run_id": plan.RunID, "node": sqltext.Text(h.node.Name), "action": o.Action, "status": o.Status,
@@ -38,7 +38,7 @@ func (o Outcome) line(name string) state.Row {
 	}
 }
 
-func (h history) write() plan.Statement {
+func (h *history) write() plan.Statement {
 	return h.work.State.Add(h.work.State.Steps(), h.line())
 }
 
@@ -47,20 +47,20 @@ func (s *Step) Notify(event state.Event, message sqltext.Fragment) plan.Statemen
 	return s.history.notify(event, message)
 }
 
-func (h history) notify(event state.Event, message sqltext.Fragment) plan.Statement {
+func (h *history) notify(event state.Event, message sqltext.Fragment) plan.Statement {
 	return h.work.State.Add(h.work.State.Events(), state.Row{
 		"run_id": plan.RunID, "node": sqltext.Text(h.node.Name), "event": sqltext.Text(string(event)),
 		"message": message, "created_at": h.outcome.StartedAt,
 	})
 }
 
-func (h history) isSetback() plan.Condition {
+func (h *history) isSetback() plan.Condition {
 	o := h.outcome
 	return plan.Any{o.hasStatus(plan.StatusFailed), plan.All{o.hasStatus(plan.StatusPaused), plan.Is(h.anomaly.found)}}
 }
 
 // writeSetback stores a failure or a new pause at once, with its notification.
-func (h history) writeSetback() plan.Statement {
+func (h *history) writeSetback() plan.Statement {
 	if !h.work.Mode.Writes() {
 		return nil
 	}

@@ -11,10 +11,10 @@ import (
 )
 
 // isIdle is true if the step ended with nothing to commit, and so without writing its line.
-func (h history) isIdle() sqltext.Var { return h.work.Flag("is_idle") }
+func (h *history) isIdle() sqltext.Var { return h.work.Flag("is_idle") }
 
 // leaveLineIfIdle leaves the line of an idle step to the run's last write.
-func (h history) leaveLineIfIdle() plan.Statement {
+func (h *history) leaveLineIfIdle() plan.Statement {
 	h.work.histories = append(h.work.histories, h)
 	return plan.Unless(plan.Any{h.isSetback(), plan.All{h.outcome.Succeeded(), plan.Is(h.dirty)}},
 		plan.LetBool(h.isIdle(), true))
@@ -38,9 +38,9 @@ func (e *Env) IdleHistory() (before, writes plan.Block) {
 	return before, writes
 }
 
-func (h history) idleLine() sqltext.Var { return h.work.Var("idle_line", sqltype.Text) }
+func (h *history) idleLine() sqltext.Var { return h.work.Var("idle_line", sqltype.Text) }
 
-func (h history) idleMembers() plan.Object {
+func (h *history) idleMembers() plan.Object {
 	o := h.outcome
 	return plan.Object{
 		o.Action, o.Status, o.Message, o.Warning, plan.Warned(h.node.Name), h.anomaly.Measured, h.anomaly.rows,
@@ -48,15 +48,15 @@ func (h history) idleMembers() plan.Object {
 	}
 }
 
-func (e *Env) idleRows(steps []history) sqltext.SQL {
+func (e *Env) idleRows(steps []*history) sqltext.SQL {
 	holes := sqltext.Holes{
 		"run": plan.RunID, "clock": plan.Now, "line": dialect.Cast(e.Dialect, sqltext.Const("line"), sqltype.JSON),
 		"warning": state.Lines(sqltext.Const("warning"), sqltext.Const("warned")),
-		"values": sqltext.Each(",\n", steps, func(h history) sqltext.SQL {
+		"values": sqltext.Each(",\n", steps, func(h *history) sqltext.SQL {
 			return sqltext.Expr("({1}, {2}, {3})", sqltext.Text(h.node.Name), sqltext.Bool(h.anomaly.countsNewRows()), h.idleLine())
 		}),
 		"members": sqltext.Each(",\n", steps[0].idleMembers(), func(v sqltext.Var) sqltext.SQL {
-			return sqltext.Expr("{1} as {2}", e.Dialect.JSONField(sqltext.Const("line"), v.Name, v.Type), sqltext.Ident(v.Name))
+			return sqltext.Expr("{1} as {2}", e.Dialect.JSONField(sqltext.Const("line"), v.Name, v.Type()), sqltext.Ident(v.Name))
 		}),
 	}
 	return sqltext.New(`

@@ -49,7 +49,7 @@ func (e *Env) AskIfExists(v sqltext.Var, table sqltext.Table) plan.Statement {
 
 // mayBeCreated is true once a step has set out to create a log.
 func mayBeCreated(log sqltext.Table) sqltext.Var {
-	return sqltext.Var{Owner: log.Name, Name: "may_be_created", Type: sqltype.Boolean}
+	return sqltext.Var{Owner: log.Name, Name: "may_be_created", Kind: sqltype.KindBoolean}
 }
 
 // CreateCopy returns the statements that create such a table.
@@ -142,12 +142,12 @@ func (c *Changes) logRows(change Change) (stage, writes plan.Block) {
 
 // logStarted is true once a step has set out to start a relation's log, which changes the state of all its writers.
 func logStarted(relation string) sqltext.Var {
-	return sqltext.Var{Owner: relation, Name: "log_started", Type: sqltype.Boolean}
+	return sqltext.Var{Owner: relation, Name: "log_started", Kind: sqltype.KindBoolean}
 }
 
 // logMoved is true once a relation's log may hold rows that nobody needs.
 func logMoved(relation string) sqltext.Var {
-	return sqltext.Var{Owner: relation, Name: "log_moved", Type: sqltype.Boolean}
+	return sqltext.Var{Owner: relation, Name: "log_moved", Kind: sqltype.KindBoolean}
 }
 
 // seenByAll lists a relation's writers without the derived activities, which some readers do not see.
@@ -166,7 +166,7 @@ func (e *Env) TrimLogs() (lookUps, writes plan.Block) {
 	}
 	wanted := map[sqltext.Table]bool{}
 	for _, name := range slices.Sorted(maps.Keys(e.relations().followed)) {
-		log, exists := e.Log(name), sqltext.Var{Owner: name, Name: "has_log", Type: sqltype.Boolean}
+		log, exists := e.Log(name), sqltext.Var{Owner: name, Name: "has_log", Kind: sqltype.KindBoolean}
 		wanted[log] = true
 		lookUps = append(lookUps, plan.When(plan.Is(logMoved(name)), e.AskIfExists(exists, log)))
 		writes = append(writes, plan.When(plan.Is(exists), plan.Exec{SQL: sqltext.New(`

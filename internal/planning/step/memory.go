@@ -60,26 +60,27 @@ func (m *Memory) variable(name string) sqltext.Var {
 }
 
 // othersMarked is true once a step may have changed the state of other nodes.
-var othersMarked = sqltext.Var{Name: "others_marked", Type: sqltype.Boolean}
+var othersMarked = sqltext.Var{Name: "others_marked", Kind: sqltype.KindBoolean}
 
 func (m *Memory) load() plan.Statement {
 	w := m.work
 	if !w.hasBookkeeping() {
 		return nil
 	}
-	stored := w.Warehouse.Snapshot.Nodes[m.node.Name]
-	ask := plan.Set{Query: sqltext.Expr("select {1} from {2} as nodes where node = {3}",
+	ask := plan.Set{Vars: make([]sqltext.Var, len(m.read)), Query: sqltext.Expr("select {1} from {2} as nodes where node = {3}",
 		sqltext.Each(", ", m.read, sqltext.Spelling), w.State.From(w.State.Nodes()), sqltext.Text(m.node.Name))}
-	var known plan.Block
-	for _, column := range m.read {
-		ask.Vars = append(ask.Vars, m.variable(column))
-		known = append(known, plan.Let{Var: m.variable(column), Value: plan.Constant(stored.Value(column))})
+	for i, column := range m.read {
+		ask.Vars[i] = m.variable(column)
 	}
-	if w.RunsAtOnce {
-		isStale := plan.Any{plan.Is(othersMarked), plan.Is(logStarted(m.node.Table()))}
-		return plan.If{Condition: isStale, Then: plan.Block{ask}, Else: known}
+	if !w.RunsAtOnce {
+		return ask
 	}
-	return ask
+	stored, known := w.Warehouse.Snapshot.Nodes[m.node.Name], make(plan.Block, len(m.read))
+	for i, v := range ask.Vars {
+		known[i] = plan.Let{Var: v, Value: plan.Constant(stored.Value(v.Name))}
+	}
+	isStale := plan.Any{plan.Is(othersMarked), plan.Is(logStarted(m.node.Table()))}
+	return plan.If{Condition: isStale, Then: plan.Block{ask}, Else: known}
 }
 
 // store writes the row after a step that succeeded. Figures are its values that no variable holds.

@@ -74,5 +74,5 @@ func Blocks(node *model.Node) plan.Condition { return plan.Is(blocks(node)) }
 
 // blocks is true when a node's dependants must be skipped.
 func blocks(node *model.Node) sqltext.Var {
-	return sqltext.Var{Owner: node.Name, Name: "blocks", Type: sqltype.Boolean}
+	return sqltext.Var{Owner: node.Name, Name: "blocks", Kind: sqltype.KindBoolean}
 }

@@ -85,9 +85,9 @@ func (c *Catalog) Adoptions() plan.Block {
 		if !marks || entry.Role == state.RoleRows || !c.Owns(entry.Table) || c.env.Warehouse.Snapshot.IsMarked(entry.Table) {
 			continue
 		}
-		due := sqltext.Var{Name: "adopts", Type: sqltype.Boolean}
+		due := sqltext.Var{Name: "adopts", Kind: sqltype.KindBoolean}
 		block = append(block, plan.Attempt{
-			Label: entry.Table.Name, Error: sqltext.Var{Name: "adoption_error", Type: sqltype.Text},
+			Label: entry.Table.Name, Error: sqltext.Var{Name: "adoption_error", Kind: sqltype.KindText},
 			Body: plan.Block{
 				plan.Set{Vars: []sqltext.Var{due}, Query: sqltext.Expr(
 					"select is_marked is null from {1} where schema_name = {2} and name = {3} and node = {4}",

@@ -28,7 +28,7 @@ func (e *Env) NewWork(owner string) *Work {
 
 // Var names a variable of this work.
 func (w *Work) Var(name string, t sqltype.Type) sqltext.Var {
-	return sqltext.Var{Owner: w.owner, Name: name, Type: t}
+	return sqltext.Var{Owner: w.owner, Name: name, Kind: t.Kind}
 }
 
 // Flag names a boolean variable of this work.

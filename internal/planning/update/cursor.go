@@ -87,7 +87,7 @@ func (c *cursor) staged() sqltext.SQL {
 // hasMoved holds for a cursor at or above the mark less the lookback. It is NULL for a NULL cursor.
 func (c *cursor) hasMoved(value sqltext.SQL, mark sqltext.Var) sqltext.SQL {
 	from := c.Dialect.AddMicroseconds(mark, sqltext.Int(-c.lookback))
-	if mark.Type.IsNumber() {
+	if mark.Type().IsNumber() {
 		from = sqltext.Expr("{1} - {2}", mark, sqltext.Int(c.lookback))
 	}
 	return sqltext.Expr("({1} is null or {2} >= {3})", mark, value, from)
@@ -172,13 +172,13 @@ func (c *cursor) storedOfKeys() sqltext.SQL {
 	return c.stored(sqltext.Expr("exists (select 1 from ({1}) as fresh where {2})", keys, c.sameKey(readRows, c.key)))
 }
 
-func (c *cursor) formerMark() sqltext.Var { return c.Var("former_mark", c.mark.Type) }
+func (c *cursor) formerMark() sqltext.Var { return c.Var("former_mark", c.mark.Type()) }
 
 // pickWinners moves the mark, and leaves in the staging only each key's rows of the highest cursor.
 func (c *cursor) pickWinners() plan.Block {
 	staged, key, value := columnsOf(c.Staged), c.stagedKey(), c.staged()
 	highest := sqltext.Expr("max({1})", value)
-	if !c.mark.Type.IsNumber() {
+	if !c.mark.Type().IsNumber() {
 		highest = sqltext.Expr("max(case when {1} <= {2} then {1} end)", value, plan.Now)
 	}
 	winners := c.WorkTable("winners")
@@ -190,7 +190,7 @@ func (c *cursor) pickWinners() plan.Block {
 	}
 	holes := sqltext.Holes{
 		"stage": c.stage, "key": c.comparable(key), "cursor": value, "exact": exactly(c.Dialect, staged), "has_no_key": keyless,
-		"mark":   c.Dialect.Greatest(c.mark, dialect.Cast(c.Dialect, highest, c.mark.Type)),
+		"mark":   c.Dialect.Greatest(c.mark, dialect.Cast(c.Dialect, highest, c.mark.Type())),
 		"figure": figure(c.Dialect, staged), "is_recent": c.isRecent(value, c.mark),
 		// A deleted row that ties with another stays, so that the tie is refused.
 		"columns": sqltext.Each(", ", staged.Names(), func(name string) sqltext.SQL {

@@ -187,8 +187,8 @@ func columnsOf(items []Item) sqltype.Columns {
 
 func selectList(items []Item) sqltext.SQL {
 	return sqltext.Each(",\n", items, func(item Item) sqltext.SQL {
-		if name := sqltext.Ident(item.Name); item.Value.String() != name.String() {
-			return sqltext.Expr("{1} as {2}", item.Value, name)
+		if !item.Value.IsIdent(item.Name) {
+			return sqltext.Expr("{1} as {2}", item.Value, sqltext.Ident(item.Name))
 		}
 		return item.Value
 	})

@@ -132,8 +132,8 @@ func (a *auto) chooseCheapest() plan.Statement {
 
 // The first is true once a run has looked, and the second if an earlier run had a later clock.
 var (
-	clocksCompared = sqltext.Var{Name: "clocks_compared", Type: sqltype.Boolean}
-	clockWentBack  = sqltext.Var{Name: "clock_went_back", Type: sqltype.Boolean}
+	clocksCompared = sqltext.Var{Name: "clocks_compared", Kind: sqltype.KindBoolean}
+	clockWentBack  = sqltext.Var{Name: "clock_went_back", Kind: sqltype.KindBoolean}
 )
 
 func (a *auto) askIfClockIsEarlier(answer sqltext.Var) plan.Block {

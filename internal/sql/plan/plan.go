@@ -28,30 +28,30 @@ var (
 	// Now is the run's clock.
 	Now = sqltext.Now
 	// Caller says who started the run: cli, serve, watch or procedure.
-	Caller      = sqltext.Var{Name: "caller", Type: sqltype.Text}
-	FullRefresh = sqltext.Var{Name: "full_refresh", Type: sqltype.Boolean}
-	FailFast    = sqltext.Var{Name: "fail_fast", Type: sqltype.Boolean}
+	Caller      = sqltext.Var{Name: "caller", Kind: sqltype.KindText}
+	FullRefresh = sqltext.Var{Name: "full_refresh", Kind: sqltype.KindBoolean}
+	FailFast    = sqltext.Var{Name: "fail_fast", Kind: sqltype.KindBoolean}
 	// ReconcileDays overrides each node's reconcile.days unless it is NULL.
-	ReconcileDays = sqltext.Var{Name: "reconcile_days", Type: sqltype.BigInt}
+	ReconcileDays = sqltext.Var{Name: "reconcile_days", Kind: sqltype.KindBigInt}
 	// ReconcileFrom and ReconcileTo bound the times compared, in place of the days. The second is not included.
-	ReconcileFrom = sqltext.Var{Name: "reconcile_from", Type: sqltype.Timestamp}
-	ReconcileTo   = sqltext.Var{Name: "reconcile_to", Type: sqltype.Timestamp}
-	ReconcileAll  = sqltext.Var{Name: "reconcile_all", Type: sqltype.Boolean}
-	Repair        = sqltext.Var{Name: "repair", Type: sqltype.Boolean}
+	ReconcileFrom = sqltext.Var{Name: "reconcile_from", Kind: sqltype.KindTimestamp}
+	ReconcileTo   = sqltext.Var{Name: "reconcile_to", Kind: sqltype.KindTimestamp}
+	ReconcileAll  = sqltext.Var{Name: "reconcile_all", Kind: sqltype.KindBoolean}
+	Repair        = sqltext.Var{Name: "repair", Kind: sqltype.KindBoolean}
 )
 
 // The variables that the plan sets for its caller.
 var (
 	// RunID is the run's number. A caller that landed files has opened the run
 	// and sets it; otherwise the plan does.
-	RunID = sqltext.Var{Name: "run_id", Type: sqltype.BigInt}
+	RunID = sqltext.Var{Name: "run_id", Kind: sqltype.KindBigInt}
 	// Failed is true once a node has failed or paused.
-	Failed = sqltext.Var{Name: "failed", Type: sqltype.Boolean}
+	Failed = sqltext.Var{Name: "failed", Kind: sqltype.KindBoolean}
 )
 
 // Warned has a line for each Check that has warned of a node, or with no node, of the run. The caller may start the run's.
 func Warned(node string) sqltext.Var {
-	return sqltext.Var{Owner: node, Name: "warned", Type: sqltype.Text}
+	return sqltext.Var{Owner: node, Name: "warned", Kind: sqltype.KindText}
 }
 
 // Status is how a node's step ended.

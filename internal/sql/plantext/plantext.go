@@ -2,6 +2,7 @@
 package plantext
 
 import (
+	"bytes"
 	"reflect"
 	"slices"
 	"strings"
@@ -63,7 +64,7 @@ type printer struct {
 	read          []sqltext.Var
 	isRead, isSet map[sqltext.Var]bool
 	indent        string
-	text          strings.Builder
+	text          bytes.Buffer
 	// last is the latest line of an outline, which is not repeated, and opening starts its next.
 	last, opening string
 }
@@ -267,6 +268,9 @@ func (p *printer) comment(text string) {
 
 // Comment starts each line of a text with a prefix, so that none of it can be read as SQL.
 func Comment(prefix, text string) string {
+	if text != "" && !strings.ContainsAny(text, "\n\r") {
+		return prefix + text + "\n"
+	}
 	var lines strings.Builder
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		lines.WriteString(prefix + line + "\n")

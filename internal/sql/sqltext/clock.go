@@ -7,7 +7,7 @@ import (
 )
 
 // Now is the run's clock.
-var Now = Var{Name: "now", Type: sqltype.Timestamp}
+var Now = Var{Name: "now", Kind: sqltype.KindTimestamp}
 
 // ClockMark stands for Now in a user's SQL. Every dialect reads it, as a timestamp that is not steady.
 const ClockMark = "timestamp /*{{ now }}*/ 'now'"

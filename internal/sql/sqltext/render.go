@@ -121,13 +121,31 @@ func (v *Var) render(r *renderer, _ int) {
 	r.result.Variables = append(r.result.Variables, VarSpan{*v, start, len(r.text)})
 }
 
-func (s sequence) render(r *renderer, _ int) {
+func (r *renderer) lineIndent() int {
 	line := r.text[r.lineStart:]
-	indent := len(line) - len(bytes.TrimLeft(line, " "))
-	for _, part := range s {
+	return len(line) - len(bytes.TrimLeft(line, " "))
+}
+
+func (f *filled) render(r *renderer, _ int) {
+	indent := r.lineIndent()
+	f.texts[0].render(r, indent)
+	for i, fragment := range f.fragments {
+		r.write(fragment, indent)
+		f.texts[i+1].render(r, indent)
+	}
+}
+
+func (j *joined) render(r *renderer, _ int) {
+	indent := r.lineIndent()
+	for i, part := range j.parts {
+		if i > 0 {
+			j.separator.render(r, indent)
+		}
 		r.write(part, indent)
 	}
 }
+
+func (build later) render(r *renderer, indent int) { r.write(build(), indent) }
 
 // render leaves out a line that has stayed blank.
 func (s syntax) render(r *renderer, indent int) {

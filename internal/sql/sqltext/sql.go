@@ -28,9 +28,18 @@ type (
 	identifier  string
 	textLiteral string
 	// column is a quoted name after a generated alias.
-	column   struct{ alias, name string }
-	userSQL  diag.Snippet
-	sequence []SQL
+	column  struct{ alias, name string }
+	userSQL diag.Snippet
+	// filled has a fragment for each of its template's holes.
+	filled struct {
+		*template
+		fragments []SQL
+	}
+	joined struct {
+		separator syntax
+		parts     []SQL
+	}
+	later func() SQL
 )
 
 // SQL makes a piece of SQL a Fragment.
@@ -44,6 +53,9 @@ var Null = Const("null")
 
 // Ident returns a quoted identifier.
 func Ident(name string) SQL { return SQL{identifier(name)} }
+
+// IsIdent reports whether the SQL is just what Ident gives for a name.
+func (s SQL) IsIdent(name string) bool { return s.piece == identifier(name) }
 
 // Column returns a quoted column of a generated alias: alias."name".
 func Column(alias constant, name string) SQL { return SQL{column{string(alias), name}} }
@@ -74,10 +86,13 @@ func Spelling(text string) SQL {
 func User(snippet diag.Snippet) SQL {
 	text := SQL{(*userSQL)(&snippet)}
 	if lastLine := snippet.Text[strings.LastIndexByte(snippet.Text, '\n')+1:]; strings.Contains(lastLine, "--") {
-		return SQL{sequence{text, Spelling("\n")}}
+		return Expr("{1}\n", text)
 	}
 	return text
 }
+
+// Later returns SQL that is built only if it is rendered, as most of a plan never is. It must not be empty.
+func Later(build func() SQL) SQL { return SQL{later(build)} }
 
 // Table names a table or a view. A session's own temporary tables have no Schema.
 type Table struct {
@@ -95,9 +110,12 @@ type Var struct {
 	// Owner is the node or stream that owns the variable, or "" for the run.
 	Owner string
 	Name  string
-	// Type is text, bigint, double, boolean or timestamp.
-	Type sqltype.Type
+	// Kind is text, bigint, double, boolean or timestamp.
+	Kind sqltype.Kind
 }
+
+// Type is that of the variable's values.
+func (v Var) Type() sqltype.Type { return sqltype.Type{Kind: v.Kind} }
 
 // SQL makes a variable a Fragment.
 func (v Var) SQL() SQL { return SQL{&v} }

@@ -37,23 +37,25 @@ func Expr(text constant, fragments ...Fragment) SQL {
 func fill(text constant, fragmentFor func(hole string) Fragment) SQL {
 	t := parse(text)
 	if len(t.holes) == 0 {
-		return t.texts[0]
+		return t.plain
 	}
-	filled := append(make(sequence, 0, len(t.texts)+len(t.holes)), t.texts[0])
+	fragments := make([]SQL, len(t.holes))
 	for i, hole := range t.holes {
 		fragment := fragmentFor(hole)
 		if fragment == nil {
 			panic(fmt.Sprintf("sqltext: nothing fills {%s} in %q", hole, text))
 		}
-		filled = append(filled, fragment.SQL(), t.texts[i+1])
+		fragments[i] = fragment.SQL()
 	}
-	return SQL{filled}
+	return SQL{&filled{t, fragments}}
 }
 
 // template is a constant cut at its holes, with one more text than holes.
 type template struct {
-	texts []SQL
+	texts []syntax
 	holes []string
+	// plain is all of a template that has no hole.
+	plain SQL
 }
 
 var (
@@ -67,10 +69,10 @@ func parse(text constant) *template {
 	}
 	t, body, end := &template{}, dedent(string(text)), 0
 	for _, hole := range holePattern.FindAllStringIndex(body, -1) {
-		t.texts, t.holes = append(t.texts, Spelling(body[end:hole[0]])), append(t.holes, body[hole[0]+1:hole[1]-1])
+		t.texts, t.holes = append(t.texts, syntax(body[end:hole[0]])), append(t.holes, body[hole[0]+1:hole[1]-1])
 		end = hole[1]
 	}
-	t.texts = append(t.texts, Spelling(body[end:]))
+	t.texts, t.plain = append(t.texts, syntax(body[end:])), Spelling(body)
 	templates.Store(text, t)
 	return t
 }
@@ -88,25 +90,21 @@ func dedent(text string) string {
 
 // Join puts a separator between the fragments that are not empty.
 func Join[F Fragment](separator constant, fragments []F) SQL {
-	between, joined := Spelling(string(separator)), make(sequence, 0, 2*len(fragments))
-	for _, fragment := range fragments {
-		if sql := fragment.SQL(); !sql.IsZero() {
-			joined = append(joined, between, sql)
-		}
-	}
-	if len(joined) == 0 {
-		return SQL{}
-	}
-	return SQL{joined[1:]}
+	return Each(separator, fragments, F.SQL)
 }
 
-// Each joins the SQL that spell gives for each item.
+// Each joins the SQL that spell gives for each item, where that is not empty.
 func Each[T any](separator constant, items []T, spell func(T) SQL) SQL {
-	pieces := make([]SQL, len(items))
-	for i, item := range items {
-		pieces[i] = spell(item)
+	parts := make([]SQL, 0, len(items))
+	for _, item := range items {
+		if part := spell(item); !part.IsZero() {
+			parts = append(parts, part)
+		}
 	}
-	return Join(separator, pieces)
+	if len(parts) == 0 {
+		return SQL{}
+	}
+	return SQL{&joined{syntax(separator), parts}}
 }
 
 // Idents returns a comma-separated list of quoted names.

@@ -17,7 +17,7 @@ import (
 
 func (r *run) bind(sql sqltext.SQL) sqltext.Rendered {
 	return sql.RenderFor(r.dialect, func(v sqltext.Var) string {
-		return dialect.Literal(r.dialect, r.vars[v], v.Type).For(r.dialect)
+		return dialect.Literal(r.dialect, r.vars[v], v.Type()).For(r.dialect)
 	})
 }
 

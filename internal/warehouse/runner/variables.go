@@ -17,9 +17,9 @@ type variables map[sqltext.Var]sqltype.Value
 func (vars variables) isSet(v sqltext.Var) bool {
 	value := vars[v]
 	switch {
-	case v.Type.Kind == sqltype.KindBoolean:
+	case v.Kind == sqltype.KindBoolean:
 		return value.Bool()
-	case v.Type.IsNumber():
+	case v.Type().IsNumber():
 		number, err := strconv.ParseFloat(value.Text, 64)
 		return err == nil && number > 0
 	}

@@ -34,9 +34,9 @@ const (
 )
 
 var (
-	runTime        = sqltext.Var{Name: "run_time", Type: sqltype.Timestamp}
-	runStatus      = sqltext.Var{Name: "run_status", Type: sqltype.Text}
-	lastUnfinished = sqltext.Var{Name: "last_run_unfinished", Type: sqltype.Boolean}
+	runTime        = sqltext.Var{Name: "run_time", Kind: sqltype.KindTimestamp}
+	runStatus      = sqltext.Var{Name: "run_status", Kind: sqltype.KindText}
+	lastUnfinished = sqltext.Var{Name: "last_run_unfinished", Kind: sqltype.KindBoolean}
 )
 
 // Definition digests what a project builds, checks, indexes and grants, in which order, and where it holds people.
