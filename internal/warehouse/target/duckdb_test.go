@@ -1,12 +1,17 @@
 package target_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/xform/xform/internal/project/model"
+	"github.com/xform/xform/internal/sql/sqltext"
+	"github.com/xform/xform/internal/sql/sqltype"
+	"github.com/xform/xform/internal/warehouse/engine"
 	"github.com/xform/xform/internal/warehouse/target"
+	"github.com/xform/xform/internal/warehouse/vector"
 )
 
 func TestDuckDBFileMayHaveAnyName(t *testing.T) {
@@ -44,4 +49,33 @@ func TestDuckDBSettings(t *testing.T) {
 		`select a, current_setting('threads'), current_setting('memory_limit'), current_setting('autoload_known_extensions'),
 		(select tags['storage_version'] from duckdb_databases() where database_name = 'w') from 'a.csv'`, "7|3|128.0 MiB|false|v1.4.0+")
 	w.expect("select {'a': [1.5], 'b': interval 1 day} as s;", `{"a":[1.5],"b":"1 day"}`)
+}
+
+func TestDuckDBHasItsThreadsBackAfterALongLoad(t *testing.T) {
+	to := model.Target{Type: "duckdb", Path: filepath.Join(t.TempDir(), "w.duckdb"), Threads: 3}
+	w := open(t, to, target.Options{Access: target.Write})
+	if err := w.Exec(t.Context(), "create table numbers (n bigint not null)"); err != nil {
+		t.Fatal(err)
+	}
+	for _, ending := range []struct {
+		name    string
+		isValid bool
+		err     error
+	}{{"whole", true, io.EOF}, {"an unreadable file", true, io.ErrUnexpectedEOF}, {"a refused row", false, io.EOF}} {
+		const count = 100
+		batches := 0
+		err := w.Transaction(t.Context(), func() error {
+			return w.Session.(engine.Loader).Load(t.Context(), sqltext.Table{Schema: "main", Name: "numbers"},
+				sqltype.Columns{{Name: "n", Type: sqltype.BigInt}}, func() ([]vector.Vector, error) {
+					if batches++; batches > count {
+						return nil, ending.err
+					}
+					return []vector.Vector{{Type: sqltype.BigInt, Valid: []bool{ending.isValid}, Ints: []int64{1}}}, nil
+				})
+		})
+		if (err == nil) != (ending.name == "whole") {
+			t.Errorf("%s: the load ended with %v", ending.name, err)
+		}
+		w.expect("select count(*), current_setting('threads') from numbers", "100|3")
+	}
 }

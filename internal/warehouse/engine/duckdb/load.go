@@ -16,6 +16,10 @@ import (
 // flushBytes bounds the text that waits in an appender, which by itself counts only rows.
 const flushBytes = 32 << 20
 
+// longLoad is the number of batches after which a load keeps DuckDB to one thread. An appender
+// has work for no more, and the caller's thread would spin as it waits, in the way of those that read the file.
+const longLoad = 50
+
 // Load implements engine.Loader. It fills data chunks directly, since the
 // driver's appender boxes every value and calls into C for every text and NULL.
 func (s *session) Load(ctx context.Context, table sqltext.Table, columns sqltype.Columns, next engine.NextRows) error {
@@ -23,6 +27,9 @@ func (s *session) Load(ctx context.Context, table sqltext.Table, columns sqltype
 		return err
 	}
 	var appender mapping.Appender
+	defer func() {
+		_ = s.restoreThreads(ctx) // A failed transaction refuses it, and it is done when that ends.
+	}()
 	defer func() {
 		// Destroying an appender would flush what an error left in it.
 		mapping.AppenderClear(appender)
@@ -45,13 +52,18 @@ func (s *session) Load(ctx context.Context, table sqltext.Table, columns sqltype
 	chunk := newChunk(appender)
 	defer mapping.DestroyDataChunk(&chunk)
 
-	for waiting := 0; ; {
+	for waiting, batches := 0, 0; ; batches++ {
 		vectors, err := next()
 		if errors.Is(err, io.EOF) {
 			return check(mapping.AppenderFlush(appender))
 		}
 		if err != nil {
 			return s.Note(err)
+		}
+		if batches == longLoad {
+			if err := s.useOneThread(ctx); err != nil {
+				return err
+			}
 		}
 		fillChunk(chunk, vectors)
 		state := mapping.AppendDataChunk(appender, chunk)

@@ -21,6 +21,8 @@ type session struct {
 	path    string
 	catalog string
 	schema  string
+	// usualThreads is 0 unless the instance has been given fewer.
+	usualThreads int64
 	// reached maps the files of other targets to their catalogs. Their borrowed schemas end the search path.
 	reached  map[string]string
 	borrowed []sqltext.Table
@@ -32,7 +34,11 @@ func (s *session) control(ctx context.Context, sql string) error {
 		// Interrupted, it would leave unknown whether there is a transaction to end.
 		ctx = context.WithoutCancel(ctx)
 	}
-	return s.Exec(ctx, sql)
+	err := s.Exec(ctx, sql)
+	if sql == "rollback" {
+		err = errors.Join(err, s.restoreThreads(ctx))
+	}
+	return err
 }
 
 func (s *session) Exec(ctx context.Context, sql string) error {
