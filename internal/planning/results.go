@@ -2,6 +2,7 @@ package planning
 
 import (
 	"context"
+	"slices"
 
 	"github.com/xform/xform/internal/planning/activity"
 	"github.com/xform/xform/internal/planning/step"
@@ -38,7 +39,7 @@ func (b *builder) results(section plan.Section, serves []*model.Node) map[string
 	results := map[string]Result{}
 	for _, node := range serves {
 		s := b.steps[node]
-		if s == nil {
+		if s == nil || !slices.Contains(section.Nodes, node.Name) {
 			continue
 		}
 		if query, isView := views[s.Result(node.Name)]; isView {

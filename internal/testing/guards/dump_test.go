@@ -15,7 +15,7 @@ import (
 	"github.com/xform/xform/internal/testing/testkit"
 )
 
-var dump = flag.Bool("dump", false, "write the scripts in "+format1+", which must not exist")
+var dump = flag.Bool("dump", false, "write the scripts of the stored warehouses, which must not exist")
 
 // dumpers print a warehouse as the SQL that makes it again.
 var dumpers = map[string]func(*testing.T, *clitest.Project, model.Target) string{
@@ -23,17 +23,14 @@ var dumpers = map[string]func(*testing.T, *clitest.Project, model.Target) string
 	testkit.Postgres.Name: dumpPostgres,
 }
 
-func writeDump(t *testing.T, engine testkit.Engine, script string) {
+// writeDump stores a warehouse under a heading that says what it is.
+func writeDump(t *testing.T, p *clitest.Project, target model.Target, script, heading string) {
 	t.Helper()
 	path := filepath.Join(root, script)
 	if _, err := os.Stat(path); err == nil {
 		t.Fatalf("%s stands for the warehouses that users have, and is never written again", script)
 	}
-	target := engine.NewTarget(t)
-	p := formatProjectOn(t, target)
-	p.Run("run", storedAt)
-	const heading = "-- The warehouse of project/, as the first release of xform built it. Never edit it.\n"
-	check(t, os.WriteFile(path, []byte(heading+dumpers[engine.Name](t, p, target)), 0o600))
+	check(t, os.WriteFile(path, []byte("-- "+heading+" Never edit it.\n"+dumpers[target.Type](t, p, target)), 0o600))
 }
 
 // notSQL matches empty lines, comments and psql's own commands.

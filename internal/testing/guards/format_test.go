@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	format1 = "testdata/format1/"
+	format1, format2 = "testdata/format1/", "testdata/format2/"
 	// The stored warehouses were built at storedAt, and go on at laterAt.
 	storedAt, laterAt = "--now=2024-02-15", "--now=2024-04-01"
 )
@@ -29,17 +29,20 @@ func formatProjectOn(t *testing.T, target model.Target) *clitest.Project {
 	return p
 }
 
+func version2ProjectOn(t *testing.T, target model.Target) *clitest.Project {
+	t.Helper()
+	p := formatProjectOn(t, target)
+	p.Write("xform.yaml", strings.Replace(clitest.Config(target), "version: 1", "version: 2", 1))
+	return p
+}
+
 func TestFormat1(t *testing.T) {
 	testkit.EachEngine(t, func(t *testing.T, engine testkit.Engine) {
 		if dumpers[engine.Name] == nil {
 			t.Skip("no warehouse of this engine is stored")
 		}
-		script := format1 + engine.Name + ".sql"
-		if *dump {
-			writeDump(t, engine, script)
-		}
 		p := formatProject(t, engine)
-		p.Exec(read(t, script))
+		p.Exec(read(t, format1+engine.Name+".sql"))
 
 		// Commands that only read leave the format as it is.
 		for _, command := range []string{"status", "plan", "history", "history 1", "verify", "reconcile --dry-run"} {
@@ -88,10 +91,8 @@ func TestFormat1BecomesVersion2(t *testing.T) {
 		if dumpers[engine.Name] == nil {
 			t.Skip("no warehouse of this engine is stored")
 		}
-		target := engine.NewTarget(t)
-		p := formatProjectOn(t, target)
+		p := version2ProjectOn(t, engine.NewTarget(t))
 		p.Exec(read(t, format1+engine.Name+".sql"))
-		p.Write("xform.yaml", strings.Replace(clitest.Config(target), "version: 1", "version: 2", 1))
 		p.Run("plan", laterAt)
 		if written := carryOn(t, p); written != 0 {
 			t.Errorf("becoming auto wrote %d rows", written)
@@ -99,6 +100,31 @@ func TestFormat1BecomesVersion2(t *testing.T) {
 		check(t, os.CopyFS(p.Dir, os.DirFS(filepath.Join(root, format1, "later"))))
 		carryOn(t, p)
 		expect(t, p, "select way from analytics_xform.steps where node = 'first_visits' order by run_id desc limit 1", "by_key")
+		expectFresh(t, p)
+	})
+}
+
+// TestFormat2 opens a warehouse whose record of changes holds rows that two readers have yet to see.
+func TestFormat2(t *testing.T) {
+	testkit.EachEngine(t, func(t *testing.T, engine testkit.Engine) {
+		if dumpers[engine.Name] == nil {
+			t.Skip("no warehouse of this engine is stored")
+		}
+		script, later := format2+engine.Name+".sql", os.DirFS(filepath.Join(root, format1, "later"))
+		if *dump {
+			target := engine.NewTarget(t)
+			built := version2ProjectOn(t, target)
+			built.Run("run", storedAt)
+			check(t, os.CopyFS(built.Dir, later))
+			built.Run("run", laterAt, "--exclude", "first_visits", "--exclude", "people")
+			writeDump(t, built, target, script, "The warehouse of ../format1/project under version 2, in format 2.")
+		}
+		p := version2ProjectOn(t, engine.NewTarget(t))
+		check(t, os.CopyFS(p.Dir, later))
+		p.Exec(read(t, script))
+		carryOn(t, p)
+		expect(t, p, "select node, way from analytics_xform.steps where run_id = 3 and added + changed + removed > 0 order by 1",
+			"first_visits,by_key", "people,by_key")
 		expectFresh(t, p)
 	})
 }
