@@ -6,12 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"github.com/xform/xform/internal/lazy"
 	"slices"
 	"time"
 	_ "time/tzdata" // Zones must not depend on what the machine has installed.
 
 	"github.com/xform/xform/internal/diag"
+	"github.com/xform/xform/internal/lazy"
 	"github.com/xform/xform/internal/project/decode"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/schedule"
