@@ -115,6 +115,7 @@ func (s *session) createFile(ctx context.Context, path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
+	s.priming.Wait() // It could keep the draft open after that is detached.
 	draft := path + "." + rand.Text()
 	defer func() { _ = os.Remove(draft) }()
 	if err := s.run(ctx, sqltext.Expr("{1}; detach draft", attach(draft, "draft", engine.Write))); err != nil {
