@@ -2,7 +2,6 @@ package planning
 
 import (
 	"context"
-	"slices"
 
 	"github.com/xform/xform/internal/planning/activity"
 	"github.com/xform/xform/internal/planning/step"
@@ -36,10 +35,14 @@ func (b *builder) results(section plan.Section, serves []*model.Node) map[string
 	for _, defined := range section.Body.Definitions() {
 		views[defined.Table] = defined.Query
 	}
+	isOwn := map[string]bool{}
+	for _, name := range section.Nodes {
+		isOwn[name] = true
+	}
 	results := map[string]Result{}
 	for _, node := range serves {
 		s := b.steps[node]
-		if s == nil || !slices.Contains(section.Nodes, node.Name) {
+		if s == nil || !isOwn[node.Name] {
 			continue
 		}
 		if query, isView := views[s.Result(node.Name)]; isView {

@@ -48,9 +48,13 @@ func (s *Step) Notify(event state.Event, message sqltext.Fragment) plan.Statemen
 }
 
 func (h *history) notify(event state.Event, message sqltext.Fragment) plan.Statement {
-	return h.work.State.Add(h.work.State.Events(), state.Row{
-		"run_id": plan.RunID, "node": sqltext.Text(h.node.Name), "event": sqltext.Text(string(event)),
-		"message": message, "created_at": h.outcome.StartedAt,
+	return h.work.notify(h.node.Name, h.outcome, event, message)
+}
+
+func (e *Env) notify(about string, o Outcome, event state.Event, message sqltext.Fragment) plan.Statement {
+	return e.State.Add(e.State.Events(), state.Row{
+		"run_id": plan.RunID, "node": sqltext.Text(about), "event": sqltext.Text(string(event)),
+		"message": message, "created_at": o.StartedAt,
 	})
 }
 

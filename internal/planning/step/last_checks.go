@@ -85,7 +85,7 @@ func (w *Work) reportFailure(about string, event state.Event, failed sqltext.Var
 	label := w.owner
 	writes := plan.Block{w.State.Add(w.State.Steps(), o.line(label))}
 	if event != "" {
-		writes = append(writes, (&history{work: w, node: &model.Node{Name: about}, outcome: o}).notify(event, o.Message))
+		writes = append(writes, w.notify(about, o, event, o.Message))
 	}
 	return plan.Block{plan.Quiet(
 		plan.LetText(o.Status, plan.StatusFailed), plan.LetText(o.Action, plan.ActionCheck), plan.LetBool(failed, true),

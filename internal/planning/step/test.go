@@ -31,7 +31,7 @@ func (e *Env) TestSection(test *model.Node) plan.Section {
 		plan.Let{Var: o.FinishedAt, Value: plan.Clock{}},
 		plan.Commit{Body: plan.Block{
 			e.State.Add(e.State.Steps(), o.line(test.Name)), v.write(),
-			plan.When(failed, (&history{work: w, node: test, outcome: o}).notify(state.EventFailure, o.Message)),
+			plan.When(failed, e.notify(test.Name, o, state.EventFailure, o.Message)),
 		}},
 		plan.Report{Node: test.Name, Outcome: o.OutcomeVars},
 	}.Flatten()}

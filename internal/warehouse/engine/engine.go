@@ -63,17 +63,26 @@ func (r *Result) Row(values []sqltype.Value) error {
 
 // Rows returns all the rows of a small result.
 func Rows(ctx context.Context, from Querier, query sqltext.SQL) ([][]sqltype.Value, error) {
+	return rowsOfText(ctx, from, query.For(from.Quoting()))
+}
+
+func rowsOfText(ctx context.Context, from Querier, sql string) ([][]sqltype.Value, error) {
 	var result Result
-	err := from.Query(ctx, query.For(from.Quoting()), &result)
+	err := from.Query(ctx, sql, &result)
 	return result.Rows, err
 }
 
-// Figures is Rows for a SELECT of the bookkeeping or the catalog, whose types are those of a plan's variables.
+// Figures is Rows for a SELECT whose types are those of a plan's variables, as in the bookkeeping and the catalog.
 func Figures(ctx context.Context, from Querier, query sqltext.SQL) ([][]sqltype.Value, error) {
+	return FiguresOfText(ctx, from, query.For(from.Quoting()))
+}
+
+// FiguresOfText is Figures for SQL that has been rendered.
+func FiguresOfText(ctx context.Context, from Querier, sql string) ([][]sqltype.Value, error) {
 	if reader, isQuicker := from.(FigureReader); isQuicker {
-		return reader.Figures(ctx, query.For(from.Quoting()))
+		return reader.Figures(ctx, sql)
 	}
-	return Rows(ctx, from, query)
+	return rowsOfText(ctx, from, sql)
 }
 
 // Relation is a table or a view as the warehouse has it.

@@ -74,7 +74,7 @@ func Ask(
 	}
 	r.turn.Lock()
 	defer r.turn.Unlock()
-	return r.rows(ctx, "", query)
+	return r.rows(ctx, query)
 }
 
 // shared is what the sections of a plan have in common.

@@ -59,22 +59,18 @@ func (r *run) exec(ctx context.Context, why string, statements ...sqltext.SQL) e
 	return nil
 }
 
-func (r *run) rows(ctx context.Context, why string, query sqltext.SQL) ([][]sqltype.Value, error) {
+func (r *run) rows(ctx context.Context, query sqltext.SQL) ([][]sqltype.Value, error) {
 	sql := r.bind(query)
 	var result engine.Result
-	err := r.send(ctx, why, sql, func() error { return r.session.Query(ctx, sql.Text, &result) })
+	err := r.send(ctx, "", sql, func() error { return r.session.Query(ctx, sql.Text, &result) })
 	return result.Rows, err
 }
 
 // figures is rows for a query of a few plain values.
 func (r *run) figures(ctx context.Context, why string, query sqltext.SQL) (rows [][]sqltype.Value, err error) {
-	reader, isQuicker := r.session.(engine.FigureReader)
-	if !isQuicker {
-		return r.rows(ctx, why, query)
-	}
 	sql := r.bind(query)
 	err = r.send(ctx, why, sql, func() error {
-		rows, err = reader.Figures(ctx, sql.Text)
+		rows, err = engine.FiguresOfText(ctx, r.session, sql.Text)
 		return err
 	})
 	return rows, err

@@ -70,7 +70,7 @@ func (s *session) Relations(ctx context.Context, schemas ...string) (map[sqltext
 }
 
 // ownRelations matches the tables and views that stand in for what other engines keep out of sight.
-var ownRelations = anyWorkTable().String() + "|^" + leasePrefix + "|^" + journalName + "$"
+var ownRelations = workTablePattern + "|^" + leasePrefix + "|^" + journalName + "$"
 
 // Dependants goes by the words of the views in the table's own schema, as Trino records no dependencies.
 func (s *session) Dependants(ctx context.Context, table sqltext.Table) ([]engine.Dependant, error) {

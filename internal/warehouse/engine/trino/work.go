@@ -25,7 +25,9 @@ func newSessionID(access engine.Access, now time.Time) string {
 	return fmt.Sprintf("%s%05s%s", kind, strconv.FormatInt(now.Unix()/3600, 36), strings.ToLower(rand.Text()[:5]))
 }
 
-var anyWorkTable = lazy.Regexp(`^_xf_([dr])(0[0-9a-z]{4})[0-9a-z]{5}_`)
+const workTablePattern = `^_xf_([dr])(0[0-9a-z]{4})[0-9a-z]{5}_`
+
+var anyWorkTable = lazy.Regexp(workTablePattern)
 
 // dryRunLife is how long the work tables of a session without the lease are left alone.
 const dryRunLife = 24 * time.Hour
