@@ -10,15 +10,13 @@ import (
 
 // ReadQuery implements dialect.Reader.
 func (spelling) ReadQuery(sql string) (dialect.Query, error) {
-	root, end, err := parseSelect(sql)
+	r, err := read(sql)
 	if err != nil {
 		return dialect.Query{}, err
 	}
-	keepTree(sql[:end], root)
-	query := dialect.Query{End: end}
-	query.Columns, query.MoreColumns = resultColumns(root)
-	query.Tables, err = tablesRead(root)
-	return query, err
+	query := r.query
+	query.Columns, query.Tables = slices.Clone(query.Columns), slices.Clone(query.Tables)
+	return query, r.refusal
 }
 
 // ReadExpression implements dialect.Reader.

@@ -6,26 +6,17 @@ import (
 	"sync"
 
 	_ "github.com/duckdb/duckdb-go/v2" // The embedded engine is also the parser.
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/xform/xform/internal/sql/sqlscan"
 )
 
-// serialized holds recent trees as JSON, since SQL is read for its tables, and again for its steadiness.
-var serialized, _ = lru.New[string, string](50_000)
-
 func serialize(statement string) (sqlscan.Tree, error) {
-	text, isKnown := serialized.Get(statement)
-	if !isKnown {
-		asked := &question{statement: statement, done: make(chan struct{})}
-		questions() <- asked
-		if <-asked.done; asked.err != nil {
-			return nil, sqlscan.Refuse(0, "DuckDB cannot read the SQL: "+asked.err.Error())
-		}
-		text = asked.tree
-		serialized.Add(statement, text)
+	asked := &question{statement: statement, done: make(chan struct{})}
+	questions() <- asked
+	if <-asked.done; asked.err != nil {
+		return nil, sqlscan.Refuse(0, "DuckDB cannot read the SQL: "+asked.err.Error())
 	}
-	return sqlscan.ParseTree(text)
+	return sqlscan.ParseTree(asked.tree)
 }
 
 // question asks for a statement's tree.

@@ -10,15 +10,20 @@ import (
 
 // Unsteady implements dialect.Reader.
 func (spelling) Unsteady(sql string) *sqltree.Obstacle {
-	return sqlscan.Unsteady(sql, func(query string) (sqlscan.Tree, error) {
-		root, _, err := parseSelect(query)
-		return root, err
-	}, func(node, parent sqlscan.Tree) *sqltree.Obstacle {
-		if what := unsteadyPhrase(node, parent); what != "" {
-			return &sqltree.Obstacle{What: what, Offset: unsteadyOffset(node)}
+	return sqlscan.Unsteady(sql, func(query string) (*sqltree.Obstacle, error) {
+		r, err := read(query)
+		if err != nil {
+			return nil, err
 		}
-		return nil
+		return r.unsteady, nil
 	})
+}
+
+func judgeSteadiness(node, parent sqlscan.Tree) *sqltree.Obstacle {
+	if what := unsteadyPhrase(node, parent); what != "" {
+		return &sqltree.Obstacle{What: what, Offset: unsteadyOffset(node)}
+	}
+	return nil
 }
 
 func unsteadyOffset(node sqlscan.Tree) int {

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/xform/xform/internal/sql/sqlscan"
 	"github.com/xform/xform/internal/sql/sqltree"
 )
@@ -17,26 +15,13 @@ var rules = sqltree.Rules{
 	Hidden: append([]string{"rowid", "user"}, bareFunctions...),
 }
 
-// recentQueries are shared, and so never changed. Each is read for its mistakes, its lineage and its splits.
-var recentQueries, _ = lru.New[string, *sqltree.Query](50_000)
-
 // ReadTree implements dialect.Reader.
 func (spelling) ReadTree(sql string) (*sqltree.Query, error) {
-	if query, isKnown := recentQueries.Get(sql); isKnown {
-		return query, nil
-	}
-	root, _, err := parseSelect(sql)
+	r, err := read(sql)
 	if err != nil {
 		return nil, err
 	}
-	return keepTree(sql, root), nil
-}
-
-func keepTree(sql string, root sqlscan.Tree) *sqltree.Query {
-	query := queryOf(root)
-	query.Rules = rules
-	recentQueries.Add(sql, query)
-	return query
+	return r.tree, nil
 }
 
 func offsetOf(node sqlscan.Tree) int {

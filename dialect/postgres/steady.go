@@ -11,13 +11,20 @@ import (
 
 // Unsteady implements dialect.Reader.
 func (spelling) Unsteady(sql string) *sqltree.Obstacle {
-	return sqlscan.Unsteady(sql, rootOf, func(wrapped, _ sqlscan.Tree) *sqltree.Obstacle {
+	judge := func(wrapped, _ sqlscan.Tree) *sqltree.Obstacle {
 		for kind, node := range wrapped.Fields {
 			if what := unsteadyPhrase(kind, node, sql); what != "" {
 				return &sqltree.Obstacle{What: what, Offset: node.Offset("location")}
 			}
 		}
 		return nil
+	}
+	return sqlscan.Unsteady(sql, func(query string) (*sqltree.Obstacle, error) {
+		root, err := rootOf(query)
+		if err != nil {
+			return nil, err
+		}
+		return sqlscan.FirstUnsteady(root, judge), nil
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 // its chain, and the statements that must run before it.
 func (p *Pass) followAliases(aliasRows sqltext.SQL) (sqltext.SQL, plan.Block) {
 	hops, further := p.WorkTable("hops"), p.WorkTable("further_hops")
-	length, short := p.Var("hop_length", sqltype.BigInt), p.Var("hops_fall_short", sqltype.Boolean)
+	length, short := p.Var("hop_length", sqltype.KindBigInt), p.Var("hops_fall_short", sqltype.KindBoolean)
 	measure := plan.Set{
 		Vars:  []sqltext.Var{short, length},
 		Query: sqltext.Expr("select {1},\n  {2} * 4", activitystream.HopsFallShort(hops, length), length),
@@ -56,7 +56,7 @@ func (p *Pass) realias(realiased, departures sqltext.Table) plan.Statement {
 		union all
 		select anonymous_customer_id, ts, customer from {changes} where _identity = 'alias' and {op} <> {remove}`, holes))
 	holes["ends"] = ends
-	changed := p.Var("aliases_changed", sqltype.Boolean)
+	changed := p.Var("aliases_changed", sqltype.KindBoolean)
 	p.Write(
 		plan.Quiet(plan.When(plan.Is(changed), p.storeAliases(plan.Changes, sqltext.Expr("select * from {1}", realiased)))))
 	return plan.Block{

@@ -36,7 +36,7 @@ type member struct {
 // NewPass starts a pass over a stream. No other work of the plan may have its owner.
 func NewPass(env *step.Env, stream, owner string) *Pass {
 	p := &Pass{Work: env.NewWork(owner), table: env.Result(stream)}
-	p.changes, p.hasChanges = p.WorkTable("changes"), p.Var("has_changes", sqltype.Boolean)
+	p.changes, p.hasChanges = p.WorkTable("changes"), p.Var("has_changes", sqltype.KindBoolean)
 	if _, exists := p.Catalog.Entry(p.table, ""); !exists {
 		p.isNew = plan.Any{plan.Is(p.Flag("stream_is_new"))}
 	}
@@ -186,7 +186,7 @@ func (p *Pass) windowChanged() plan.Any {
 	if !exists || stored == p.entry() {
 		return nil
 	}
-	changed := p.Var("identity_window_changed", sqltype.Boolean)
+	changed := p.Var("identity_window_changed", sqltype.KindBoolean)
 	p.Stage(plan.Compute(changed, sqltext.Expr("not {1}", p.Catalog.IsOwned(p.entry()))),
 		plan.When(plan.Is(changed),
 			p.gather("", sqltext.Text(plan.OpAdd), sqltext.Expr("{1} and false", storedRows(p.table, "")))))

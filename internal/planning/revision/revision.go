@@ -51,8 +51,8 @@ func Plan(s *step.Step) error {
 	}
 	k := keeper{
 		step: s, change: changeOf(s), table: table, changes: s.WorkTable("revised"),
-		last: s.Memory.Keep("revised_at"), clock: s.Var("revision_time", sqltype.Timestamp),
-		size: s.Var("revised_rows", sqltype.BigInt),
+		last: s.Memory.Keep("revised_at"), clock: s.Var("revision_time", sqltype.KindTimestamp),
+		size: s.Var("revised_rows", sqltype.KindBigInt),
 	}
 	if clash := k.change.Columns.Pick(model.KnownColumns.Names()); len(clash) > 0 {
 		return s.Mistake(fmt.Sprintf("%s would have two columns named %s", table.Name, clash[0].Name),

@@ -130,7 +130,7 @@ func (p *planner) olderTables() []sqltext.Table {
 	return slices.DeleteFunc(p.typedTables(), func(table sqltext.Table) bool { return table == p.typed })
 }
 
-func (p *planner) flag(name string) sqltext.Var { return p.Var(name, sqltype.Boolean) }
+func (p *planner) flag(name string) sqltext.Var { return p.Var(name, sqltype.KindBoolean) }
 
 // subquery makes a SELECT fit to follow "from" and to take an alias.
 func subquery(query sqltext.SQL) sqltext.SQL { return sqltext.Expr("(\n  {1}\n)", query) }

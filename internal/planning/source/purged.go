@@ -10,7 +10,7 @@ import (
 // compareWithPurged finds out whether a query's rows differ from its last load,
 // which is purged. The step that erases that load keeps a checksum in its place.
 func (p *planner) compareWithPurged(rows sqltext.SQL, content sqltype.Columns, last, differs sqltext.Var) plan.Block {
-	kept, erased := p.Var("kept_checksum", sqltype.Text), p.Var("erased_checksum", sqltype.Text)
+	kept, erased := p.Var("kept_checksum", sqltype.KindText), p.Var("erased_checksum", sqltype.KindText)
 	p.Write(plan.When(plan.Is(erased), p.intake.KeepChecksum(last, erased)))
 	return plan.Block{
 		plan.Set{Vars: []sqltext.Var{kept}, Query: p.intake.Checksum(last)},

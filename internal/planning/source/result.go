@@ -16,8 +16,8 @@ var written = ledger.ParkColumns.Pick([]string{"_written"})
 func (p *planner) landResult(query sqltext.SQL, given sqltype.Columns) error {
 	result, load := p.WorkTable("result"), ledger.Result{
 		Differs: p.flag("differs"), LastIsPurged: p.flag("last_is_purged"),
-		ID: p.Var("load_id", sqltype.BigInt), Last: p.Var("last_load_id", sqltype.BigInt),
-		Rows: p.Var("load_rows", sqltype.BigInt), Parked: p.Var("parked_rows", sqltype.BigInt),
+		ID: p.Var("load_id", sqltype.KindBigInt), Last: p.Var("last_load_id", sqltype.KindBigInt),
+		Rows: p.Var("load_rows", sqltype.KindBigInt), Parked: p.Var("parked_rows", sqltype.KindBigInt),
 	}
 	p.Stage(p.Fill(result, "Run the source's query.", query))
 	if err := p.dropErased(result, given); err != nil {

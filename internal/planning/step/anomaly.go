@@ -36,7 +36,7 @@ type AnomalyCheck struct {
 
 func newAnomalyCheck(w *Work, node *model.Node, memory *Memory, outcome Outcome) AnomalyCheck {
 	return AnomalyCheck{
-		Measured: w.Var("measured", sqltype.BigInt), found: w.Var("anomaly", sqltype.Text),
+		Measured: w.Var("measured", sqltype.KindBigInt), found: w.Var("anomaly", sqltype.KindText),
 		env: w.Env, node: node, outcome: outcome,
 		rows: memory.Rows, builtRun: memory.Keep("built_run_id"), waived: memory.recall("accept_next"),
 	}

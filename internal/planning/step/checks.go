@@ -20,7 +20,7 @@ type checks struct {
 type finding struct{ summary, lines sqltext.Var }
 
 func newFinding(v verdict, word string) finding {
-	return finding{v.work.Var(v.prefix+word, sqltype.Text), v.work.Var(v.prefix+word+"_lines", sqltype.Text)}
+	return finding{v.work.Var(v.prefix+word, sqltype.KindText), v.work.Var(v.prefix+word+"_lines", sqltype.KindText)}
 }
 
 func (f finding) from(why string, query sqltext.SQL) plan.Statement {
@@ -90,7 +90,7 @@ type stepCheck struct {
 func (s *Step) planChecks(c checked, change Change) (planned checks, err error) {
 	var verdicts []verdict
 	var finds, errors, raises, warnings plan.Block
-	problems := s.Var("failed_checks", sqltype.Text)
+	problems := s.Var("failed_checks", sqltype.KindText)
 	for _, rule := range s.Node.Checks {
 		if rule.AtEnd {
 			continue

@@ -12,7 +12,7 @@ import (
 
 const quickStaging = 100 * time.Millisecond
 
-func (s *Step) stagedAt() sqltext.Var { return s.Var("staged_at", sqltype.Timestamp) }
+func (s *Step) stagedAt() sqltext.Var { return s.Var("staged_at", sqltype.KindTimestamp) }
 
 // endStaging works out whether the step has anything to commit, and what it passes on.
 func (s *Step) endStaging() plan.Block {

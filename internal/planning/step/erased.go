@@ -49,7 +49,7 @@ func (e *Env) IfAnyoneErased(statements ...plan.Statement) plan.Block {
 
 // CountErased has the step say how many of some rows meet a condition of the list, and returns whether any do.
 func (s *Step) CountErased(rows, isErased sqltext.SQL) (plan.Statement, plan.Condition) {
-	count := s.Var("erased_rows", sqltype.BigInt)
+	count := s.Var("erased_rows", sqltype.KindBigInt)
 	return plan.Block{
 		plan.Set{
 			Why: "Count the rows of erased people.", Vars: []sqltext.Var{count},

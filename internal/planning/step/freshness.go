@@ -77,7 +77,7 @@ func (s *Step) judgeFreshness() plan.Statement {
 	label := s.Node.Name + "." + string(state.OfFreshness)
 	w := s.NewWork(label)
 	v, o := newVerdict(w, s.Node.Name, state.OfFreshness, string(state.OfFreshness)), outcomeOf(w)
-	isOld, isStale, age := w.Flag("is_old"), w.Flag("is_stale"), w.Var("age", sqltype.Text)
+	isOld, isStale, age := w.Flag("is_old"), w.Flag("is_stale"), w.Var("age", sqltype.KindText)
 	isPast := func(limit time.Duration) sqltext.SQL {
 		if limit == 0 {
 			return sqltext.Bool(false)

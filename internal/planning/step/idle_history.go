@@ -38,7 +38,7 @@ func (e *Env) IdleHistory() (before, writes plan.Block) {
 	return before, writes
 }
 
-func (h *history) idleLine() sqltext.Var { return h.work.Var("idle_line", sqltype.Text) }
+func (h *history) idleLine() sqltext.Var { return h.work.Var("idle_line", sqltype.KindText) }
 
 func (h *history) idleMembers() plan.Object {
 	o := h.outcome

@@ -92,7 +92,7 @@ func (c *Changes) log(relations []string, size sqltext.SQL) (stage, writes plan.
 func (c *Changes) logRows(change Change) (stage, writes plan.Block) {
 	w, name := c.work, change.Relation
 	log := w.Log(name)
-	exists, held, fits := w.Flag("has_log_of_"+name), w.Var("log_rows_of_"+name, sqltype.BigInt), w.Flag("logs_"+name)
+	exists, held, fits := w.Flag("has_log_of_"+name), w.Var("log_rows_of_"+name, sqltype.KindBigInt), w.Flag("logs_"+name)
 	columns := append(sqltype.Columns{{Name: CommitColumn, Type: sqltype.BigInt}, {Name: SignColumn, Type: sqltype.Integer}},
 		change.Columns...)
 	holes := sqltext.Holes{

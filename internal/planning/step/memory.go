@@ -56,7 +56,7 @@ func (m *Memory) recall(column string) sqltext.Var {
 
 func (m *Memory) variable(name string) sqltext.Var {
 	column, _ := state.NodeColumns.Find(name)
-	return m.work.Var(name, column.Type)
+	return m.work.Var(name, column.Type.Kind)
 }
 
 // othersMarked is true once a step may have changed the state of other nodes.

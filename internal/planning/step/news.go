@@ -75,7 +75,7 @@ func (n News) Read() plan.Block {
 		}
 		worthAsking = changed
 	}
-	block := plan.Block{plan.When(worthAsking, n.ask())}
+	block := plan.Block{plan.When(worthAsking, n.ask(), n.lookForLogs())}
 	if w.Mode != Preview {
 		return block
 	}
@@ -86,6 +86,20 @@ func (n News) Read() plan.Block {
 		block = append(block, plan.When(plan.Is(Rebuilt(name)), plan.LetBool(n.Rebuilt, true)))
 	}
 	return block
+}
+
+// lookForLogs finds the changes that were made, or whose log was dropped, while nobody followed their table.
+func (n News) lookForLogs() (block plan.Block) {
+	w := n.work
+	if w.Warehouse.Offline() {
+		return nil
+	}
+	for _, table := range n.Tables {
+		exists := w.Flag("can_read_log_of_" + table.Name)
+		block = append(block, plan.When(plan.Is(n.Of(table.Name)),
+			w.AskIfExists(exists, w.Log(table.Name)), plan.Unless(plan.Is(exists), plan.LetBool(n.Unlogged, true))))
+	}
+	return plan.Block{plan.Quiet(block)}
 }
 
 // announcerOf is the name under which a table's changes are announced within a run.

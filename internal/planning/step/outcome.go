@@ -17,12 +17,12 @@ type Outcome struct {
 
 func outcomeOf(w *Work) Outcome {
 	return Outcome{Unapplied: w.Flag("report_only"), OutcomeVars: plan.OutcomeVars{
-		Status: w.Var("status", sqltype.Text), Action: w.Var("action", sqltype.Text),
-		Way: w.Var("way", sqltype.Text), WayReason: w.Var("way_reason", sqltype.Text),
-		Message: w.Var("message", sqltype.Text), Warning: w.Var("warning", sqltype.Text),
-		Added: w.Var("added", sqltype.BigInt), Changed: w.Var("changed", sqltype.BigInt),
-		Removed:   w.Var("removed", sqltype.BigInt),
-		StartedAt: w.Var("started_at", sqltype.Timestamp), FinishedAt: w.Var("finished_at", sqltype.Timestamp),
+		Status: w.Var("status", sqltype.KindText), Action: w.Var("action", sqltype.KindText),
+		Way: w.Var("way", sqltype.KindText), WayReason: w.Var("way_reason", sqltype.KindText),
+		Message: w.Var("message", sqltype.KindText), Warning: w.Var("warning", sqltype.KindText),
+		Added: w.Var("added", sqltype.KindBigInt), Changed: w.Var("changed", sqltype.KindBigInt),
+		Removed:   w.Var("removed", sqltype.KindBigInt),
+		StartedAt: w.Var("started_at", sqltype.KindTimestamp), FinishedAt: w.Var("finished_at", sqltype.KindTimestamp),
 	}}
 }
 

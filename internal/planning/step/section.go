@@ -37,7 +37,7 @@ func (s *Step) section(afterCommit plan.Statement) plan.Section {
 // alone, and then commit together with the work of their pass.
 func PassSection(stream string, steps []*Step, pass *Work) plan.Section {
 	section := plan.Section{Title: stream}
-	failure := pass.Var("error", sqltype.Text)
+	failure := pass.Var("error", sqltype.KindText)
 	var body, stamps, writes, failures, endings plan.Block
 	var accepted plan.Any
 	read := pass.nextCommit()

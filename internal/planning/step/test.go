@@ -11,7 +11,7 @@ import (
 func (e *Env) TestSection(test *model.Node) plan.Section {
 	w := e.NewWork(test.Name)
 	o := outcomeOf(w)
-	call := plan.Test{Name: test.Name, Warning: o.Warning, Summary: w.Var("summary", sqltype.Text)}
+	call := plan.Test{Name: test.Name, Warning: o.Warning, Summary: w.Var("summary", sqltype.KindText)}
 	if query := test.Test.Query; query != nil {
 		call.Query = e.InputsOf(test).Query(*query)
 	}

@@ -41,7 +41,7 @@ func newVerdict(w *Work, node string, kind state.VerdictKind, name string) verdi
 		prefix = "check_" + words[:min(len(words), readableName)] + "_" + Signature(name)[:6]
 	}
 	values := func(word string) verdictValues {
-		text := func(name string) sqltext.Var { return w.Var(prefix+"_"+word+name, sqltype.Text) }
+		text := func(name string) sqltext.Var { return w.Var(prefix+"_"+word+name, sqltype.KindText) }
 		return verdictValues{text("status"), text("message"), text("signature")}
 	}
 	return verdict{

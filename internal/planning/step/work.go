@@ -27,12 +27,12 @@ func (e *Env) NewWork(owner string) *Work {
 }
 
 // Var names a variable of this work.
-func (w *Work) Var(name string, t sqltype.Type) sqltext.Var {
-	return sqltext.Var{Owner: w.owner, Name: name, Kind: t.Kind}
+func (w *Work) Var(name string, kind sqltype.Kind) sqltext.Var {
+	return sqltext.Var{Owner: w.owner, Name: name, Kind: kind}
 }
 
 // Flag names a boolean variable of this work.
-func (w *Work) Flag(name string) sqltext.Var { return w.Var(name, sqltype.Boolean) }
+func (w *Work) Flag(name string) sqltext.Var { return w.Var(name, sqltype.KindBoolean) }
 
 // WorkTable names a work table, which is dropped when the work ends.
 func (w *Work) WorkTable(name string) sqltext.Table {
@@ -82,7 +82,7 @@ func (w *Work) attempt(label string, failure sqltext.Var, onFailure plan.Block) 
 }
 
 func (w *Work) made(table sqltext.Table) sqltext.Var {
-	return w.Var("made"+table.Name, sqltype.Boolean)
+	return w.Var("made"+table.Name, sqltype.KindBoolean)
 }
 
 func (w *Work) cleanUp() plan.Block {

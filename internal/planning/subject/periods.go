@@ -57,7 +57,7 @@ func (b periodBuilder) summarise(versions sqltext.SQL) plan.Block {
 
 // listPeriods fills the work table of the periods from the first eventful one, or from an earlier time, until now.
 func (b periodBuilder) listPeriods(earlier sqltext.Fragment) plan.Block {
-	first, days := b.work.variable("first_period", sqltype.Timestamp), b.work.variable("days", sqltype.BigInt)
+	first, days := b.work.step.Var("first_period", sqltype.KindTimestamp), b.work.step.Var("days", sqltype.KindBigInt)
 	return plan.Block{
 		plan.Set{Vars: []sqltext.Var{first, days}, Query: sqltext.New(`
 			select _first, {microseconds} / {per_day}

@@ -31,7 +31,7 @@ func declareSideTable(
 			table: definition.Table, columns: definition.Columns,
 			key: slices.Concat(s.Node.Subject.MemberColumns(), definition.Columns.Pick(key)),
 		},
-		empty: empty, changes: work.sideChanges(derived), differs: work.variable("differences"+string(derived), sqltype.BigInt),
+		empty: empty, changes: work.sideChanges(derived), differs: work.step.Var("differences"+string(derived), sqltype.KindBigInt),
 	}, err
 }
 

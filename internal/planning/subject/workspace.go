@@ -9,7 +9,6 @@ import (
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/sql/plan"
 	"github.com/xform/xform/internal/sql/sqltext"
-	"github.com/xform/xform/internal/sql/sqltype"
 )
 
 // workspace names the work tables and variables through which the stages hand on their results.
@@ -48,8 +47,6 @@ func newWorkspace(s *step.Step) *workspace {
 }
 
 func (w *workspace) flag(name string) sqltext.Var { return w.step.Flag(name) }
-
-func (w *workspace) variable(name string, t sqltype.Type) sqltext.Var { return w.step.Var(name, t) }
 
 func (w *workspace) fill(why string, table sqltext.Table, query sqltext.SQL) plan.Block {
 	return w.step.Fill(table, why, w.step.Inputs.AtClock(query))

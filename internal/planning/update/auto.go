@@ -205,15 +205,8 @@ func (a *auto) checkNewKeys() plan.Statement {
 		return nil
 	}
 	return plan.When(plan.All{plan.Is(a.shortcut.Taken), plan.Is(a.mayHideKeys()), plan.Is(a.Added)}, plan.Check{
-		Message: errPartial.Message, Query: sqltext.New(`
-			select '' from (
-				{stored}
-			) as _xf_old
-			where exists (select 1 from {delta} as fresh where {op} = {add} and {same_key})
-			limit 1`, sqltext.Holes{
-			"stored": a.stored(sqltext.SQL{}), "delta": a.delta, "op": op, "add": opAdd,
-			"same_key": a.sameKey(validRows, a.key.Pick(a.stagedKey().Names())),
-		}),
+		Message: errPartial.Message,
+		Query:   sqltext.Expr("select '' from (\n  {1}\n) as _xf_old\nwhere {2}\nlimit 1", a.stored(sqltext.SQL{}), a.hasAddedKey()),
 	})
 }
 

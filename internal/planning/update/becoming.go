@@ -42,7 +42,7 @@ func (a *auto) protectKeptRows() plan.Statement {
 	if !former.KeepsOwnRows() || a.Mode.Reconciles() {
 		return nil
 	}
-	lost := a.Var("lost_keys", sqltype.BigInt)
+	lost := a.Var("lost_keys", sqltype.KindBigInt)
 	var count plan.Statement = plan.Let{Var: lost, Value: plan.Copy(a.Removed)}
 	if !a.StoredKeys.IsZero() {
 		count = plan.If{Condition: a.Empty, Else: plan.Block{count}, Then: plan.Block{plan.Set{

@@ -37,12 +37,10 @@ func (u *staging) searchLogs(news step.News, isBehind sqltext.Var) (block plan.B
 		return nil, false
 	}
 	for _, table := range news.Tables {
-		hasLog := u.Flag("can_read_log_of_" + table.Name)
 		block = append(block, plan.When(plan.All{plan.Is(news.Of(table.Name)), plan.Not{Condition: plan.Is(isBehind)}},
-			u.AskIfExists(hasLog, u.Log(table.Name)),
-			plan.When(plan.Is(hasLog), plan.Set{Vars: []sqltext.Var{isBehind}, Query: sqltext.Expr(
+			plan.Set{Vars: []sqltext.Var{isBehind}, Query: sqltext.Expr(
 				"select true from (\n  {1}\n) as touched where value < {2} limit 1",
-				p.touches(u.Step, p.columns[0], table.Name, news.Unseen(table.Name)), u.readFrom)})))
+				p.touches(u.Step, p.columns[0], table.Name, news.Unseen(table.Name)), u.readFrom)}))
 	}
 	return plan.Block{block, plan.When(plan.Is(isBehind), u.compareBehindWindow(isBehind))}, true
 }

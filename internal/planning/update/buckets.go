@@ -63,7 +63,7 @@ func (b *buckets) figuresOf(rows sqltext.Fragment) sqltext.SQL {
 
 func (b *buckets) read() plan.Block {
 	_, t := b.of(sqltext.Ident)
-	count, first, last := b.Var("differing_buckets", sqltype.BigInt), b.Var("first_bucket", t), b.Var("last_bucket", t)
+	count, first, last := b.Var("differing_buckets", sqltype.KindBigInt), b.Var("first_bucket", t.Kind), b.Var("last_bucket", t.Kind)
 	rows := sqltext.Expr("(\n  {1}\n) as staged", b.staging.read(b.wanted(sqltext.SQL{})))
 	holes := sqltext.Holes{
 		"figures": b.figuresOf(rows), "buckets": b.State.Buckets(), "node": sqltext.Text(b.Node.Name), "differing": b.differing,

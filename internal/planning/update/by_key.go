@@ -97,7 +97,7 @@ func (s splits) outlook() string {
 	return "it splits by " + s.all[0].Name
 }
 
-func (s splits) chosen() sqltext.Var { return s.Var("split", sqltype.Text) }
+func (s splits) chosen() sqltext.Var { return s.Var("split", sqltype.KindText) }
 
 // choose takes the first split that follows every changed input. Failing that the node goes by its cursor, or whole.
 func (s splits) choose(byCursor plan.Block) plan.Block {
@@ -170,7 +170,7 @@ func (s splits) findTouched(split Split) plan.Block {
 }
 
 func (s splits) readBy(split Split) plan.Block {
-	values, tooMany := s.Var("touched_values", sqltype.BigInt), s.Flag("touches_too_many")
+	values, tooMany := s.Var("touched_values", sqltype.KindBigInt), s.Flag("touches_too_many")
 	stored := split.Stored
 	if stored.IsZero() {
 		stored = split.Old.Select(s.stored)

@@ -49,12 +49,12 @@ func fresh(name string) sqltext.SQL { return sqltext.Column("fresh", name) }
 // old has a reserved alias, since on Trino a subquery's own column would hide an outer table of its name.
 func old(name string) sqltext.SQL { return sqltext.Column("_xf_old", name) }
 
-func (u *staging) compareFrom() sqltext.Var { return u.Var("compare_from", sqltype.Timestamp) }
+func (u *staging) compareFrom() sqltext.Var { return u.Var("compare_from", sqltype.KindTimestamp) }
 
 // lookBehind searches the whole table by key alone, so that the comparison need read whole rows only from
 // the oldest match on.
 func (u *staging) lookBehind(compare plan.Block) plan.Block {
-	oldest := u.Var("oldest_match", sqltype.Timestamp)
+	oldest := u.Var("oldest_match", sqltype.KindTimestamp)
 	search := plan.Set{
 		Why: "See whether any of their keys is stored with an earlier time.", Vars: []sqltext.Var{oldest},
 		Query: sqltext.New(`
@@ -62,10 +62,9 @@ func (u *staging) lookBehind(compare plan.Block) plan.Block {
 			from (
 				{old}
 			) as _xf_old
-			where {time} < {from} and exists (select 1 from {delta} as fresh where {op} = {add} and {same_key})`, sqltext.Holes{
+			where {time} < {from} and {is_added}`, sqltext.Holes{
 			"earliest": dialect.Cast(u.Dialect, sqltext.Expr("min({1})", old(u.Time)), sqltype.Timestamp),
-			"time":     old(u.Time), "from": u.readFrom, "old": u.Stored, "delta": u.delta, "op": op, "add": opAdd,
-			"same_key": u.sameKey(validRows, u.key.Pick(u.stagedKey().Names())),
+			"time":     old(u.Time), "from": u.readFrom, "old": u.Stored, "is_added": u.hasAddedKey(),
 		}),
 	}
 	return plan.Block{

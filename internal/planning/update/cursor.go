@@ -172,7 +172,7 @@ func (c *cursor) storedOfKeys() sqltext.SQL {
 	return c.stored(sqltext.Expr("exists (select 1 from ({1}) as fresh where {2})", keys, c.sameKey(readRows, c.key)))
 }
 
-func (c *cursor) formerMark() sqltext.Var { return c.Var("former_mark", c.mark.Type()) }
+func (c *cursor) formerMark() sqltext.Var { return c.Var("former_mark", c.mark.Kind) }
 
 // pickWinners moves the mark, and leaves in the staging only each key's rows of the highest cursor.
 func (c *cursor) pickWinners() plan.Block {
@@ -249,4 +249,4 @@ func (c *cursor) warnOfMissedRows() plan.Statement {
 	})}
 }
 
-func (a *auto) formerDueAt() sqltext.Var { return a.Var("former_due_at", sqltype.Timestamp) }
+func (a *auto) formerDueAt() sqltext.Var { return a.Var("former_due_at", sqltype.KindTimestamp) }

@@ -54,3 +54,9 @@ func (u *staging) sameKey(rows keyedRows, key sqltype.Columns) sqltext.SQL {
 		return u.equal(rows, fresh(column.Name), old(column.Name), column.Type)
 	})
 }
+
+// hasAddedKey holds for an old row whose key the change set adds.
+func (u *staging) hasAddedKey() sqltext.SQL {
+	return sqltext.Expr("exists (select 1 from {1} as fresh where {2} = {3} and {4})",
+		u.delta, op, opAdd, u.sameKey(validRows, u.key.Pick(u.stagedKey().Names())))
+}

@@ -6,7 +6,7 @@ import (
 	"github.com/xform/xform/internal/sql/sqltype"
 )
 
-func (u *staging) suspects() sqltext.Var { return u.Var("keys_to_recheck", sqltype.BigInt) }
+func (u *staging) suspects() sqltext.Var { return u.Var("keys_to_recheck", sqltype.KindBigInt) }
 
 // isSuspect holds for a change that the window alone cannot justify: a row that
 // seems lost may only have moved in time, and one that seems to have moved into

@@ -14,7 +14,7 @@ import (
 
 const examplesShown = 5
 
-func (u *staging) stagedRows() sqltext.Var { return u.Var("staged_rows", sqltype.BigInt) }
+func (u *staging) stagedRows() sqltext.Var { return u.Var("staged_rows", sqltype.KindBigInt) }
 
 func (u *staging) parks() bool { return u.Settings.OnInvalid == model.Park }
 
@@ -45,7 +45,7 @@ func (u *staging) rules() []Rule {
 
 // validate counts the staged rows, moves the watermark, and refuses invalid rows.
 func (u *staging) validate() plan.Block {
-	invalid := u.Var("has_invalid_rows", sqltype.Boolean)
+	invalid := u.Var("has_invalid_rows", sqltype.KindBoolean)
 	set := plan.Set{Why: "Count and check them.", Vars: []sqltext.Var{u.stagedRows()}}
 	figures := []sqltext.SQL{sqltext.Const("count(*)")}
 	if !u.ready.IsZero() {
@@ -53,7 +53,7 @@ func (u *staging) validate() plan.Block {
 	}
 	var block plan.Block
 	if u.Time != "" && (!u.Mode.Reconciles() || u.Settings.Update == model.Auto) {
-		latest := u.Var("latest", sqltype.Timestamp)
+		latest := u.Var("latest", sqltype.KindTimestamp)
 		set.Vars = append(set.Vars, latest)
 		figures = append(figures, dialect.Cast(u.Dialect,
 			sqltext.Expr("max(case when {1} then {2} end)", u.isNewest(), sqltext.Ident(u.Time)), sqltype.Timestamp))

@@ -24,9 +24,9 @@ type window struct {
 
 func newWindow(s *step.Step) window {
 	return window{
-		readFrom: s.Var("read_from", sqltype.Timestamp), removeFrom: s.Var("remove_from", sqltype.Timestamp),
-		replaces: s.Var("replaces", sqltype.Boolean), removes: s.Var("removes", sqltype.Boolean),
-		exact: s.Var("exact", sqltype.Boolean),
+		readFrom: s.Var("read_from", sqltype.KindTimestamp), removeFrom: s.Var("remove_from", sqltype.KindTimestamp),
+		replaces: s.Var("replaces", sqltype.KindBoolean), removes: s.Var("removes", sqltype.KindBoolean),
+		exact: s.Var("exact", sqltype.KindBoolean),
 	}
 }
 

@@ -10,24 +10,28 @@ import (
 // A Judge says what is not steady about a node itself, if anything.
 type Judge func(node, parent Tree) *sqltree.Obstacle
 
-// Unsteady finds the first part of a SELECT or an expression for which judge has a phrase.
-// SQL that parse cannot read is not steady.
-func Unsteady(sql string, parse func(query string) (Tree, error), judge Judge) *sqltree.Obstacle {
+// Unsteady finds the first part of a SELECT or an expression that is not steady, given a search of SELECTs.
+// SQL that the search cannot read is not steady.
+func Unsteady(sql string, search func(query string) (*sqltree.Obstacle, error)) *sqltree.Obstacle {
 	shift := 0
-	root, err := parse(sql)
+	first, err := search(sql)
 	if err != nil && checkEnclosable(sql) == nil {
 		shift = len(expressionPrefix)
-		root, err = parse(expressionPrefix + sql + "\n)")
+		first, err = search(expressionPrefix + sql + "\n)")
 	}
-	first := Unreadable(err)
-	if err == nil {
-		first = earliest(root, nil, judge)
+	if err != nil {
+		first = Unreadable(err)
 	}
-	if first != nil {
-		first.Offset = min(max(0, first.Offset-shift), len(sql))
+	if first == nil {
+		return nil
 	}
-	return first
+	placed := *first
+	placed.Offset = min(max(0, first.Offset-shift), len(sql))
+	return &placed
 }
+
+// FirstUnsteady finds the first part of a tree for which judge has a phrase.
+func FirstUnsteady(root Tree, judge Judge) *sqltree.Obstacle { return earliest(root, nil, judge) }
 
 // Unreadable is the obstacle that a reader's error is, or nil if there is no error.
 func Unreadable(err error) *sqltree.Obstacle {

@@ -19,6 +19,8 @@ type node struct {
 	name string
 	// changed holds the tables that have changed since it last ran.
 	changed map[string]bool
+	// unfollowed holds those of its inputs that nobody has followed at some time since then.
+	unfollowed []string
 }
 
 // history is a project of generated tables over three tables of its own.
@@ -108,7 +110,7 @@ func TestGeneratedSelectsFollowTheirInputs(t *testing.T) {
 			h.change()
 			// Nothing reads the last two, so breaking one skips no other.
 			h.broken = pick(h.Rand, h.nodes[len(h.nodes)-2:]...)
-			h.write(h.broken.name, "select no_such_function(k) as k from t1")
+			h.breakNode(h.broken)
 			current := h.run("--exclude", pick(h.Rand, h.nodes...).name)
 			h.write(h.broken.name, h.broken.sql)
 			h.requireEqual(current)
@@ -118,6 +120,25 @@ func TestGeneratedSelectsFollowTheirInputs(t *testing.T) {
 		}
 		h.requireEqual(h.run())
 	})
+}
+
+// breakNode leaves a node reading only t1, and so ends the logs that were kept for it alone.
+func (h *history) breakNode(n *node) {
+	h.write(n.name, "select no_such_function(k) as k from t1")
+	for input := range n.inputs {
+		follows := func(other *node) bool { return other != n && other.inputs[input] != "" }
+		if input != "t1" && !slices.ContainsFunc(h.nodes, follows) {
+			n.unfollowed = append(n.unfollowed, input)
+		}
+	}
+}
+
+// allowedWays are those that a node's next run may take.
+func (n *node) allowedWays() []string {
+	if slices.ContainsFunc(n.unfollowed, func(input string) bool { return n.changed[input] }) {
+		return append(n.ways(n.changed), "whole")
+	}
+	return n.ways(n.changed)
 }
 
 type outcome struct {
@@ -145,11 +166,12 @@ func (h *history) run(args ...string) (current []*node) {
 			continue
 		case outcomes[i].Status != "ok":
 			h.Fatalf("%s is %s: %s\n%s", n.name, outcomes[i].Status, n.sql, result.Stderr)
-		case !slices.Contains(n.ways(n.changed), outcomes[i].Way):
+		case !slices.Contains(n.allowedWays(), outcomes[i].Way):
 			h.Errorf("%s went %s and not %v, with inputs %v of which %v changed:\n%s",
-				n.name, outcomes[i].Way, n.ways(n.changed), n.inputs, n.changed, n.sql)
+				n.name, outcomes[i].Way, n.allowedWays(), n.inputs, n.changed, n.sql)
 		}
 		clear(n.changed)
+		n.unfollowed = nil
 		if !mayFail {
 			current = append(current, n)
 		}
