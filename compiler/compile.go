@@ -94,7 +94,7 @@ func (s *settings) compile(sources sources, dialectName string, moved map[string
 	inParallel(len(builders), func(i int) {
 		b := builders[i]
 		b.node.Fingerprint = model.Fingerprint{SQL: b.sqlDigest.sum(), Settings: b.settings.sum()}
-		b.node.BeforeAuto = b.beforeAuto()
+		b.node.UpdatesBeforeAuto = b.settings.updatesBeforeAuto
 	})
 	for _, b := range builders {
 		findings = append(findings, b.diagnostics...)

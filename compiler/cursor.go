@@ -64,14 +64,11 @@ func (k *cursorKeys) checkCursor(b *builder, update model.Update) {
 	}
 }
 
-// beforeAuto lists the settings' fingerprints that an auto node would have had under each update type.
-func (b *builder) beforeAuto() map[string]model.Update {
-	if b.node.Update() != model.Auto {
-		return nil
-	}
+// updatesBeforeAuto lists the fingerprints that an auto node's settings would have had under each update type.
+func (d digest) updatesBeforeAuto() map[string]model.Update {
 	fingerprints := map[string]model.Update{}
 	for _, rest := range []digest{
-		b.settings.without(updateLabel, cursorLabel), b.settings.without(updateLabel, cursorLabel, deletedLabel),
+		d.without(updateLabel, cursorLabel), d.without(updateLabel, cursorLabel, deletedLabel),
 	} {
 		// A dataset's fingerprint has no update unless that is auto.
 		fingerprints[rest.sum()] = model.FullResync

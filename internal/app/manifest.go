@@ -4,9 +4,9 @@ import (
 	"context"
 	"os"
 	"path"
+	"path/filepath"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/xform/xform/internal/planning/compiled"
 	"github.com/xform/xform/internal/project/columngraph"
 	"github.com/xform/xform/internal/project/model"
 )
@@ -44,36 +44,42 @@ type manifestNode struct {
 func (p *Project) WriteCompiled(ctx context.Context, nodes []*model.Node, full bool) (int, error) {
 	lineage := make(chan []columngraph.Column, 1)
 	go func() { lineage <- columngraph.New(p.Project, p.Dialect).Columns() }()
-	files, err := p.CompiledSQL(ctx, nodes, full)
+	written, err := p.replaceCompiled(ctx, nodes, full)
 	if err != nil {
 		return 0, err
 	}
-	if err := os.RemoveAll(p.artifact(compiledDir)); err != nil {
-		return 0, err
-	}
-	var writers errgroup.Group
-	writers.Go(func() error {
-		for name, text := range files {
-			if err := writeFile(p.artifact(compiledFile(name)), []byte(text)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 	m := manifest{Version: artifactVersion, Project: p.Name, Target: p.Target.Name, Dialect: p.Dialect.Name(),
 		Schema: p.Target.Schema, Nodes: []manifestNode{}, Lineage: <-lineage}
 	for _, node := range p.Nodes {
 		entry := describeNode(node)
-		if files[node.Name] != "" {
-			entry.Compiled = path.Join(ArtifactDir, compiledFile(node.Name))
+		if written[node.Name] {
+			entry.Compiled = path.Join(ArtifactDir, compiledDir, node.Name+".sql")
 		}
 		m.Nodes = append(m.Nodes, entry)
 	}
-	writers.Go(func() error { return writeJSON(p.artifact("manifest.json"), m) })
-	return len(files), writers.Wait()
+	return len(written), writeJSON(p.artifact("manifest.json"), m)
 }
 
-func compiledFile(name string) string { return path.Join(compiledDir, name+".sql") }
+// replaceCompiled writes to a draft of the folder, so that a failure leaves the former files.
+func (p *Project) replaceCompiled(ctx context.Context, nodes []*model.Node, full bool) (map[string]bool, error) {
+	folder, draft := p.artifact(compiledDir), p.artifact(compiledDir+".draft")
+	if err := os.RemoveAll(draft); err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(draft) }()
+	written := map[string]bool{}
+	err := compiled.Each(ctx, p.compileRequest(nodes, full), func(name, text string) error {
+		written[name] = true
+		return writeFile(filepath.Join(draft, name+".sql"), []byte(text))
+	})
+	if err == nil {
+		err = os.RemoveAll(folder)
+	}
+	if err == nil && len(written) > 0 {
+		err = os.Rename(draft, folder)
+	}
+	return written, err
+}
 
 func describeNode(node *model.Node) manifestNode {
 	entry := manifestNode{

@@ -67,7 +67,11 @@ func (w *Warehouse) plan(
 
 // CompiledSQL plans some nodes without a warehouse, and returns the SQL of each, and of their streams, by name.
 func (p *Project) CompiledSQL(ctx context.Context, nodes []*model.Node, full bool) (map[string]string, error) {
-	return compiled.Files(ctx, compiled.Request{Project: p.Project, Dialect: p.Dialect, Selected: Among(nodes), Full: full})
+	return compiled.Files(ctx, p.compileRequest(nodes, full))
+}
+
+func (p *Project) compileRequest(nodes []*model.Node, full bool) compiled.Request {
+	return compiled.Request{Project: p.Project, Dialect: p.Dialect, Selected: Among(nodes), Full: full}
 }
 
 func (w *Warehouse) resume(ctx context.Context, node *model.Node) error {

@@ -112,7 +112,7 @@ func (p *Project) standingOf(node *model.Node, snapshot state.Snapshot, last Las
 		return StandingUnbuilt, "`xform run` builds it"
 	case stored.Fingerprint.SQL != node.Fingerprint.SQL:
 		return StandingResyncDue, "its SQL changed; " + wayToResync(node)
-	case node.BeforeAuto[stored.Fingerprint.Settings] != "":
+	case node.BeforeAuto(stored.Fingerprint) != "":
 		return StandingRepairDue, "it has become auto; `xform run` compares its rows with its query"
 	case snapshot.Modified(node):
 		return StandingResyncDue, "its settings changed; " + wayToResync(node)

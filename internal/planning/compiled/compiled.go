@@ -31,8 +31,21 @@ type Request struct {
 
 // Files returns the text of each file by the name of its node or stream.
 func Files(ctx context.Context, request Request) (map[string]string, error) {
+	files := map[string]string{}
+	err := Each(ctx, request, func(name, text string) error {
+		files[name] = text
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return files, nil
+}
+
+// Each gives the files to a function, one at a time, while the later nodes are still being planned.
+func Each(ctx context.Context, request Request, file func(name, text string) error) error {
 	c := collector{
-		Request: request, nodes: map[string]*model.Node{}, files: map[string]string{},
+		Request: request, nodes: map[string]*model.Node{}, file: file,
 		waiting: map[*model.Node]work{}, passes: map[string]pass{},
 	}
 	for _, node := range request.Project.Nodes {
@@ -45,13 +58,15 @@ func Files(ctx context.Context, request Request) (map[string]string, error) {
 		c.print(node, own)
 	}
 	if err := errors.Join(err, c.printers.Wait()); err != nil {
-		return nil, err
+		return err
 	}
 	streams := slices.Sorted(maps.Keys(c.passes))
 	for _, name := range streams {
-		c.files[name] = request.streamFile(name, c.passes[name], streams[0])
+		if err := file(name, request.streamFile(name, c.passes[name], streams[0])); err != nil {
+			return err
+		}
 	}
-	return c.files, nil
+	return nil
 }
 
 // printersPerProcessor bounds the steps that wait in memory to be printed.
@@ -67,7 +82,7 @@ type collector struct {
 
 	printers errgroup.Group
 	filing   sync.Mutex
-	files    map[string]string
+	file     func(name, text string) error
 }
 
 // work is what a node does alone.
@@ -119,8 +134,7 @@ func (c *collector) print(node *model.Node, own work) {
 		text := c.nodeFile(node, own.result, own.block)
 		c.filing.Lock()
 		defer c.filing.Unlock()
-		c.files[node.Name] = text
-		return nil
+		return c.file(node.Name, text)
 	})
 }
 

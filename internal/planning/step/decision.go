@@ -97,8 +97,8 @@ func differs(stored sqltext.Var, current string) plan.Condition {
 func (d *Decision) settingsChanged() plan.Condition {
 	changed := plan.All{differs(d.settings, d.node.Fingerprint.Settings)}
 	// Becoming auto is no change of the rows that are wanted.
-	if stored := d.memory.work.Warehouse.Snapshot.Nodes[d.node.Name].Fingerprint.Settings; d.node.BeforeAuto[stored] != "" {
-		changed = append(changed, differs(d.settings, stored))
+	if stored := d.memory.work.Warehouse.Snapshot.Nodes[d.node.Name].Fingerprint; d.node.BeforeAuto(stored) != "" {
+		changed = append(changed, differs(d.settings, stored.Settings))
 	}
 	return changed
 }

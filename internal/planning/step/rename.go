@@ -11,7 +11,7 @@ import (
 func (e *Env) RenamePreview(node *model.Node, old state.Node, refusal error) plan.Section {
 	o := outcomeOf(e.NewWork(node.Name))
 	action, message := usualAction(node, e.Mode), "renamed from "+old.Name
-	if e.FullRefresh || old.Fingerprint != node.Fingerprint && node.BeforeAuto[old.Fingerprint.Settings] == "" {
+	if e.FullRefresh || old.Fingerprint != node.Fingerprint && node.BeforeAuto(old.Fingerprint) == "" {
 		action, message = plan.ActionResync, message+", and then resynced"
 	}
 	var raise plan.Statement

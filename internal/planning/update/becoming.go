@@ -17,7 +17,7 @@ func formerUpdate(s *step.Step) model.Update {
 		return model.Update(update.Text)
 	}
 	// Format 1 has the update type only in its fingerprint and its history.
-	if update, found := s.Node.BeforeAuto[stored.Fingerprint.Settings]; found {
+	if update := s.Node.BeforeAuto(stored.Fingerprint); update != "" {
 		return update
 	}
 	types := []string{

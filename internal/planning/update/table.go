@@ -120,7 +120,7 @@ func keepTable(s *step.Step, spec Spec, hints Hints, policy step.ColumnPolicy) (
 	load.Why, load.Effect, load.Rows = "Store the rows.", plan.Insert, changes.Loaded
 	change.Why, change.Effect, change.Rows = "Store the changes.", plan.Changes, changes.Delta
 	add := change
-	add.Effect = plan.Insert
+	add.Why, add.Effect = "Store the new rows.", plan.Insert
 	s.Write(plan.When(spec.Empty, load), plan.When(changes.HasDelta,
 		plan.If{Condition: plan.Any{plan.Is(s.Changed), plan.Is(s.Removed)}, Then: plan.Block{change}, Else: plan.Block{add}}))
 	return changes, nil

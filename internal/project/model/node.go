@@ -40,8 +40,8 @@ type Node struct {
 	// Fingerprint covers the SQL's tokens and the settings that decide the
 	// node's rows or columns. A node resyncs when it changes.
 	Fingerprint Fingerprint
-	// BeforeAuto gives the update type of each Fingerprint.Settings from which the node has only become auto.
-	BeforeAuto map[string]Update
+	// UpdatesBeforeAuto works out what BeforeAuto looks up, which few runs need.
+	UpdatesBeforeAuto func() map[string]Update
 	// KeepsRevisions is no part of the fingerprint: turning it on or off is no resync.
 	KeepsRevisions bool
 	// Mistakes is empty, but in the result of Project.Recompile.
@@ -170,3 +170,11 @@ func (n *Node) IsView() bool {
 
 // Personal is a column that holds the keys of a subject's members, or a stream's customers.
 type Personal struct{ Of, Column string }
+
+// BeforeAuto gives the update type of a stored fingerprint from which the node has only become auto, or else "".
+func (n *Node) BeforeAuto(stored Fingerprint) Update {
+	if n.Update() != Auto || stored.Settings == "" || stored.Settings == n.Fingerprint.Settings {
+		return ""
+	}
+	return n.UpdatesBeforeAuto()[stored.Settings]
+}
