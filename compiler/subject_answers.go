@@ -6,7 +6,6 @@ import (
 
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/project/model"
-	"github.com/xform/xform/internal/sql/exact"
 	"github.com/xform/xform/internal/sql/sqltype"
 )
 
@@ -37,7 +36,7 @@ func (d *subjectDefinition) buildHierarchy(b *builder) {
 	case !found:
 		b.errorf(d.Hierarchy.At, "subject %q has no column %q%s", b.node.Name, d.Hierarchy.V,
 			diag.DidYouMean(subject.Hierarchy, subject.Columns.Names())).WithHint(hint)
-	case column.Type != sqltype.Text && !exact.IsWhole(column.Type):
+	case column.Type != sqltype.Text && !column.Type.IsInteger():
 		b.errorf(d.Hierarchy.At, "column %q is of type %s, and cannot hold a key", column.Name, column.Type).
 			WithHint("declare it as text")
 	}

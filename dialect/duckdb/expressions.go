@@ -29,7 +29,7 @@ func (s spelling) Literal(value sqltype.Value, t sqltype.Type) (literal sqltext.
 
 func (s spelling) Convert(value sqltext.Fragment, from, to sqltype.Type) sqltext.SQL {
 	switch {
-	case from.Kind == sqltype.KindText && (to.Kind == sqltype.KindInteger || to.Kind == sqltype.KindBigInt):
+	case from.Kind == sqltype.KindText && to.IsInteger():
 		// The plain cast would round '1.5', which other engines refuse.
 		return sqltext.Expr("case when contains({1}, '.') then error(({1}) || ' is not a whole number') else {2} end",
 			value, dialect.Cast(s, value, to))

@@ -109,7 +109,7 @@ func (y typer) typing(in *input) typing {
 // convert is exact from a text and to an integer. A decimal's scale and a date
 // are how a definition asks for a computed value to be rounded or cut.
 func (y typer) convert(value sqltext.SQL, from, to sqltype.Type) (converted sqltext.SQL, fallible bool) {
-	if from.Kind == sqltype.KindText || from.IsNumber() && exact.IsWhole(to) {
+	if from.Kind == sqltype.KindText || from.IsNumber() && to.IsInteger() {
 		return exact.Convert(y.d, value, from, to)
 	}
 	return y.d.Convert(value, from, to), false

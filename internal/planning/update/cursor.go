@@ -7,7 +7,6 @@ import (
 
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/sql/dialect"
-	"github.com/xform/xform/internal/sql/exact"
 	"github.com/xform/xform/internal/sql/plan"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/sql/sqltype"
@@ -35,7 +34,7 @@ func newCursor(a *auto) (*cursor, error) {
 		return &diag.Diagnostic{Position: settings.Position, Message: message, Hint: hint}
 	}
 	t, isGiven := c.given.Type, settings.Lookback != nil || settings.Steps != nil
-	isNumber := exact.IsWhole(t) || t.Kind == sqltype.KindDecimal && t.Precision > 0 && t.Scale == 0 ||
+	isNumber := t.IsInteger() || t.Kind == sqltype.KindDecimal && t.Precision > 0 && t.Scale == 0 ||
 		t.Kind == sqltype.KindUnknown && settings.Steps != nil
 	switch {
 	case isNumber && isGiven && settings.Steps == nil:
@@ -201,13 +200,13 @@ func (c *cursor) pickWinners() plan.Block {
 		}),
 	}
 	move := plan.Set{Vars: []sqltext.Var{c.mark, c.repeatsKeys()}}
-	holes["highest_key"] = sqltext.SQL{}
+	holes["repeats_keys"], holes["highest_key"] = c.anyRepeatedKey(c.stage, sqltext.SQL{}), sqltext.SQL{}
 	if c.newKeys != nil {
 		move.Vars, holes["highest_key"] = append(move.Vars, c.newKeys.highest), sqltext.Expr(",\n{1}", c.newKeys.raised())
 	}
 	move.Query = sqltext.New(`
 		select {mark},
-			count(*) > (select count(*) from (select distinct {key} from {stage}) as distinct_keys){highest_key}
+			{repeats_keys}{highest_key}
 		from {stage}`, holes)
 	return plan.Block{
 		plan.Routine("move the cursor's mark, and keep the count and hash of the rows from it on",

@@ -45,7 +45,7 @@ func where(condition sqltext.SQL) sqltext.SQL {
 // differs looks at the key too, unless equal values of its type are always the same.
 func (c comparison) differs() sqltext.SQL {
 	differences := sqltext.Each("\nor ", c.columns, func(column sqltype.Column) sqltext.SQL {
-		isPlain := column.Type.IsTime() || column.Type.Kind == sqltype.KindInteger || column.Type.Kind == sqltype.KindBigInt
+		isPlain := column.Type.IsTime() || column.Type.IsInteger()
 		return sqltext.When(!c.key.Has(column.Name) || !isPlain, sqltext.Expr("{1} is distinct from {2}",
 			c.dialect.Exact(fresh(column.Name), column.Type), c.dialect.Exact(old(column.Name), column.Type)))
 	})

@@ -25,8 +25,7 @@ func findNewKeys(u *staging) *newKeys {
 	for _, column := range u.stagedKey() {
 		// The bookkeeping must hold no key that an erasure would have to find.
 		isPersonal := func(personal model.Personal) bool { return strings.EqualFold(personal.Column, column.Name) }
-		isInteger := column.Type.Kind == sqltype.KindInteger || column.Type.Kind == sqltype.KindBigInt
-		if isInteger && !slices.ContainsFunc(u.Node.Personal, isPersonal) {
+		if column.Type.IsInteger() && !slices.ContainsFunc(u.Node.Personal, isPersonal) {
 			return &newKeys{u, sqltext.Ident(column.Name), u.Memory.Keep("highest_key")}
 		}
 	}

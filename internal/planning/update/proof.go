@@ -11,7 +11,6 @@ import (
 	"github.com/xform/xform/internal/planning/step"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/sql/dialect"
-	"github.com/xform/xform/internal/sql/exact"
 	"github.com/xform/xform/internal/sql/split"
 	"github.com/xform/xform/internal/sql/sqltext"
 	"github.com/xform/xform/internal/sql/sqltree"
@@ -141,7 +140,7 @@ func (c splitColumn) fineness(spec Spec) (score int) {
 // valueType is the type in which touched values are kept. It is unknown where = and "in" might disagree with a join.
 func valueType(t sqltype.Type) sqltype.Type {
 	switch {
-	case exact.IsWhole(t):
+	case t.IsInteger():
 		return sqltype.BigInt
 	case t == sqltype.Text, strings.HasPrefix(t.Native, "varchar"):
 		return sqltype.Text
@@ -154,7 +153,7 @@ func valueType(t sqltype.Type) sqltype.Type {
 // keepsApart reports whether values that differ in the query still do when they are stored.
 func keepsApart(given, stored sqltype.Type) bool {
 	return valueType(given) == valueType(stored) || given.IsTime() && given.Native == "" && stored == sqltype.Timestamp ||
-		(exact.IsWhole(given) || given.Native == "uuid") && stored == sqltype.Text
+		(given.IsInteger() || given.Native == "uuid") && stored == sqltype.Text
 }
 
 // typesAgree makes sure that no conversion lies between an input's value and the column.

@@ -73,16 +73,27 @@ func (u *staging) validate() plan.Block {
 
 func (u *staging) anyInvalid() sqltext.SQL {
 	broken := sqltext.Each(" or ", u.rules(), func(rule Rule) sqltext.SQL { return rule.Broken })
-	key, keyed, rows := u.comparable(u.stagedKey()), u.live, sqltext.Const("count(*)")
-	if !u.mayRepeatKeys.IsZero() {
-		keyed = sqltext.Expr("{1} where {2}", keyed, u.mayRepeatKeys)
-		rows = sqltext.Expr("count(case when {1} then 1 end)", u.mayRepeatKeys)
-	}
 	return sqltext.Join("\n    or ", []sqltext.SQL{
 		sqltext.When(!broken.IsZero(), sqltext.Expr("count(case when {1} then 1 end) > 0", broken)),
-		sqltext.When(!key.IsZero(),
-			sqltext.Expr("{3} > (select count(*) from (select distinct {1} from {2}) as distinct_keys)", key, keyed, rows)),
+		u.anyRepeatedKey(u.live, u.mayRepeatKeys),
 	})
+}
+
+// anyRepeatedKey is an aggregate over some staged rows, which says whether two share a key. It is empty without a key.
+// A condition on the plan's variables, unless empty, is false when that is known not to be so.
+func (u *staging) anyRepeatedKey(staged sqltext.Fragment, worthAsking sqltext.SQL) sqltext.SQL {
+	key := u.stagedKey()
+	switch {
+	case len(key) == 0:
+		return sqltext.SQL{}
+	case !worthAsking.IsZero():
+		return sqltext.Expr("count(case when {1} then 1 end) > (select count(*) from (select distinct {2} from {3} where {1}) "+
+			"as distinct_keys)", worthAsking, u.comparable(key), staged)
+	case len(key) == 1 && key[0].Type.IsInteger():
+		// This lets an engine sort the integers, in a third of the time that hashing them can take.
+		return sqltext.Expr("(count({1}) > count(distinct {1}) or count(*) - count({1}) > 1)", sqltext.Ident(key[0].Name))
+	}
+	return sqltext.Expr("count(*) > (select count(*) from (select distinct {1} from {2}) as distinct_keys)", u.comparable(key), staged)
 }
 
 // judged selects the staged rows with _reason and _column, which are NULL in a valid one.

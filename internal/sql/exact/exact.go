@@ -18,16 +18,16 @@ func Convert(d dialect.Dialect, value sqltext.SQL, from, to sqltype.Type) (conve
 	switch {
 	case from.Kind == sqltype.KindText:
 		return fromText(d, value, from, to)
-	case to.Holds(from) || !IsWhole(to) && to.Kind != sqltype.KindDecimal && to.Kind != sqltype.KindDate:
+	case to.Holds(from) || !to.IsInteger() && to.Kind != sqltype.KindDecimal && to.Kind != sqltype.KindDate:
 		return converted, false
 	case from.Kind == sqltype.KindJSON || from.Kind == sqltype.KindOther:
 		return fromText(d, d.Convert(value, from, sqltype.Text), sqltype.Text, to)
 	case from.IsTime() && to.Kind == sqltype.KindDate:
 		return only(sqltext.Expr("{1} = {2}", d.Convert(converted, to, sqltype.Timestamp),
 			d.Convert(value, from, sqltype.Timestamp)), converted), true
-	case IsWhole(from) && IsWhole(to):
+	case from.IsInteger() && to.IsInteger():
 		return wholeInRange(d, value, to), true
-	case from.IsNumber() && IsWhole(to):
+	case from.IsNumber() && to.IsInteger():
 		return only(sqltext.Expr("{1} = floor({1})", value), wholeInRange(d, value, to)), true
 	case from.IsNumber() && to.Kind == sqltype.KindDecimal:
 		bound := sqltext.Spelling(fmt.Sprintf("1e%d", to.Precision-to.Scale))
@@ -35,11 +35,6 @@ func Convert(d dialect.Dialect, value sqltext.SQL, from, to sqltype.Type) (conve
 			only(sqltext.Expr("{1} = {2}", d.Convert(converted, to, from), value), converted)), true
 	}
 	return converted, false
-}
-
-// IsWhole reports whether a type is one of the integers.
-func IsWhole(t sqltype.Type) bool {
-	return t.Kind == sqltype.KindInteger || t.Kind == sqltype.KindBigInt
 }
 
 func wholeInRange(d dialect.Dialect, number sqltext.SQL, to sqltype.Type) sqltext.SQL {

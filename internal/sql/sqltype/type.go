@@ -68,8 +68,11 @@ func (t Type) String() string {
 
 // IsNumber reports whether values of the type are numbers.
 func (t Type) IsNumber() bool {
-	return t.Kind == KindInteger || t.Kind == KindBigInt || t.Kind == KindDouble || t.Kind == KindDecimal
+	return t.IsInteger() || t.Kind == KindDouble || t.Kind == KindDecimal
 }
+
+// IsInteger reports whether t is integer or bigint.
+func (t Type) IsInteger() bool { return t.Kind == KindInteger || t.Kind == KindBigInt }
 
 // IsTime reports whether values of the type are dates or timestamps.
 func (t Type) IsTime() bool {

@@ -25,7 +25,7 @@ func (t Type) Holds(other Type) bool {
 	}
 	switch t.Kind {
 	case KindBigInt:
-		return other.Kind == KindInteger || other.Kind == KindBigInt
+		return other.IsInteger()
 	case KindDouble:
 		return other.Kind == KindInteger || other.Kind == KindDouble
 	case KindTimestamp:
