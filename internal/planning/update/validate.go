@@ -86,14 +86,17 @@ func (u *staging) anyRepeatedKey(staged sqltext.Fragment, worthAsking sqltext.SQ
 	switch {
 	case len(key) == 0:
 		return sqltext.SQL{}
-	case !worthAsking.IsZero():
-		return sqltext.Expr("count(case when {1} then 1 end) > (select count(*) from (select distinct {2} from {3} where {1}) "+
-			"as distinct_keys)", worthAsking, u.comparable(key), staged)
-	case len(key) == 1 && key[0].Type.IsInteger():
+	case worthAsking.IsZero() && len(key) == 1 && key[0].Type.IsInteger():
 		// This lets an engine sort the integers, in a third of the time that hashing them can take.
 		return sqltext.Expr("(count({1}) > count(distinct {1}) or count(*) - count({1}) > 1)", sqltext.Ident(key[0].Name))
 	}
-	return sqltext.Expr("count(*) > (select count(*) from (select distinct {1} from {2}) as distinct_keys)", u.comparable(key), staged)
+	rows := sqltext.Const("count(*)")
+	if !worthAsking.IsZero() {
+		rows = sqltext.Expr("count(case when {1} then 1 end)", worthAsking)
+		staged = sqltext.Expr("{1} where {2}", staged, worthAsking)
+	}
+	return sqltext.Expr("{1} > (select count(*) from (select distinct {2} from {3}) as distinct_keys)",
+		rows, u.comparable(key), staged)
 }
 
 // judged selects the staged rows with _reason and _column, which are NULL in a valid one.
