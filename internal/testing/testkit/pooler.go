@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,8 +42,10 @@ func Pooled(t testing.TB, target model.Target) model.Target {
 		_ = pooler.Process.Kill()
 		_ = pooler.Wait()
 	})
+	// The socket's file appears before the pooler listens on it.
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if _, err := os.Stat(filepath.Join(dir, ".s.PGSQL.6432")); err == nil {
+		if probe, err := (&net.Dialer{}).DialContext(t.Context(), "unix", filepath.Join(dir, ".s.PGSQL.6432")); err == nil {
+			_ = probe.Close()
 			break
 		}
 	}
