@@ -14,6 +14,7 @@ import (
 	"github.com/xform/xform/internal/diag"
 	"github.com/xform/xform/internal/project/model"
 	"github.com/xform/xform/internal/project/opaque"
+	"github.com/xform/xform/internal/warehouse/target"
 )
 
 // Project is a project that has been checked for one target and dialect.
@@ -49,6 +50,7 @@ func Compile(dir string, options Options) (*Project, error) {
 	var sources sources
 	var unreadable diag.List
 	if !options.SettingsOnly {
+		go startParser(cmp.Or(dialectName(options.Dialect), settings.project.Target.Type))
 		sources, unreadable = readDefinitions(root, settings.keys.Paths, settings.project.Version)
 	}
 	project, findings := settings.compile(sources, options.Dialect, nil)
@@ -64,6 +66,13 @@ func Compile(dir string, options Options) (*Project, error) {
 		return other
 	}
 	return opaque.NewProject(project), nil
+}
+
+// startParser gets a parser going while the files are read: DuckDB's has an engine to start.
+func startParser(dialectName string) {
+	if d, isKnown := target.Dialect(dialectName); isKnown {
+		_, _ = d.ReadQuery("select 1")
+	}
 }
 
 // maxDiagnostics is more than anyone reads, and keeps a file that is no definition at all from flooding the terminal.

@@ -72,11 +72,16 @@ func (p *Project) WriteRunResults(request Request, result runner.Result, started
 func (p *Project) artifact(name string) string { return filepath.Join(p.Root, ArtifactDir, name) }
 
 func writeJSON[T any](path string, value T) error {
-	text, err := json.MarshalIndent(value, "", "  ")
+	text, err := artifactJSON(value)
 	if err != nil {
 		return err
 	}
-	return writeFile(path, append(text, '\n'))
+	return writeFile(path, text)
+}
+
+func artifactJSON[T any](value T) ([]byte, error) {
+	text, err := json.MarshalIndent(value, "", "  ")
+	return append(text, '\n'), err
 }
 
 func writeFile(path string, content []byte) error {

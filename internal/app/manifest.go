@@ -1,10 +1,13 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path"
 	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/xform/xform/internal/planning/compiled"
 	"github.com/xform/xform/internal/project/columngraph"
@@ -42,29 +45,42 @@ type manifestNode struct {
 // WriteCompiled replaces target/compiled with the SQL of some nodes, writes the
 // whole project's manifest.json, and counts the SQL files.
 func (p *Project) WriteCompiled(ctx context.Context, nodes []*model.Node, full bool) (int, error) {
-	lineage := make(chan []columngraph.Column, 1)
-	go func() { lineage <- columngraph.New(p.Project, p.Dialect).Columns() }()
-	written, err := p.replaceCompiled(ctx, nodes, full)
-	if err != nil {
+	var described errgroup.Group
+	var text []byte
+	described.Go(func() (err error) {
+		text, err = artifactJSON(p.manifest(nodes))
+		return err
+	})
+	count, err := p.replaceCompiled(ctx, nodes, full)
+	if err := cmp.Or(err, described.Wait()); err != nil {
 		return 0, err
 	}
+	return count, writeFile(p.artifact("manifest.json"), text)
+}
+
+// manifest describes the project once some of its nodes are compiled.
+func (p *Project) manifest(selected []*model.Node) manifest {
+	hasFile := map[*model.Node]bool{}
+	for _, node := range selected {
+		hasFile[node] = node.Kind != model.KindTest
+	}
 	m := manifest{Version: artifactVersion, Project: p.Name, Target: p.Target.Name, Dialect: p.Dialect.Name(),
-		Schema: p.Target.Schema, Nodes: []manifestNode{}, Lineage: <-lineage}
+		Schema: p.Target.Schema, Nodes: []manifestNode{}, Lineage: columngraph.New(p.Project, p.Dialect).Columns()}
 	for _, node := range p.Nodes {
 		entry := describeNode(node)
-		if written[node.Name] {
+		if hasFile[node] {
 			entry.Compiled = path.Join(ArtifactDir, compiledDir, node.Name+".sql")
 		}
 		m.Nodes = append(m.Nodes, entry)
 	}
-	return len(written), writeJSON(p.artifact("manifest.json"), m)
+	return m
 }
 
 // replaceCompiled writes to a draft of the folder, so that a failure leaves the former files.
-func (p *Project) replaceCompiled(ctx context.Context, nodes []*model.Node, full bool) (map[string]bool, error) {
+func (p *Project) replaceCompiled(ctx context.Context, nodes []*model.Node, full bool) (int, error) {
 	folder, draft := p.artifact(compiledDir), p.artifact(compiledDir+".draft")
 	if err := os.RemoveAll(draft); err != nil {
-		return nil, err
+		return 0, err
 	}
 	defer func() { _ = os.RemoveAll(draft) }()
 	written := map[string]bool{}
@@ -78,7 +94,7 @@ func (p *Project) replaceCompiled(ctx context.Context, nodes []*model.Node, full
 	if err == nil && len(written) > 0 {
 		err = os.Rename(draft, folder)
 	}
-	return written, err
+	return len(written), err
 }
 
 func describeNode(node *model.Node) manifestNode {

@@ -17,7 +17,19 @@ func (Block) statement() {}
 
 // Flatten returns the block as a plan holds it: with no Block among its
 // statements, and no If or Commit that has nothing to do.
-func (b Block) Flatten() Block { return b.flattenInto(make(Block, 0, len(b))) }
+func (b Block) Flatten() Block {
+	flat, _ := b.flattenAfter(make(Block, 0, usualDepth))
+	return flat
+}
+
+// usualDepth is room for the statements of all the blocks that are being flattened at one moment.
+const usualDepth = 128
+
+// flattenAfter works in the spare room of an outer block, and so allocates only the result. It gives that block back.
+func (b Block) flattenAfter(outer Block) (flat, same Block) {
+	both := b.flattenInto(outer)
+	return append(Block{}, both[len(outer):]...), both[:len(outer)]
+}
 
 func (b Block) flattenInto(flat Block) Block {
 	for _, statement := range b {
@@ -28,12 +40,14 @@ func (b Block) flattenInto(flat Block) Block {
 		case If:
 			flat = s.flattenInto(flat)
 		case While:
-			flat = append(flat, While{s.Condition, s.Body.Flatten()})
+			s.Body, flat = s.Body.flattenAfter(flat)
+			flat = append(flat, s)
 		case Attempt:
-			s.Body, s.OnFailure = s.Body.Flatten(), s.OnFailure.Flatten()
+			s.Body, flat = s.Body.flattenAfter(flat)
+			s.OnFailure, flat = s.OnFailure.flattenAfter(flat)
 			flat = append(flat, s)
 		case Commit:
-			if s.Body = s.Body.Flatten(); len(s.Body) > 0 {
+			if s.Body, flat = s.Body.flattenAfter(flat); len(s.Body) > 0 {
 				flat = append(flat, s)
 			}
 		default:
@@ -50,7 +64,8 @@ func (choice If) flattenInto(flat Block) Block {
 	if alternatives, isAny := choice.Condition.(Any); isAny && len(alternatives) == 0 {
 		return choice.Else.flattenInto(flat)
 	}
-	then, otherwise := choice.Then.Flatten(), choice.Else.Flatten()
+	then, flat := choice.Then.flattenAfter(flat)
+	otherwise, flat := choice.Else.flattenAfter(flat)
 	switch {
 	case len(then) > 0:
 		return append(flat, If{choice.Condition, then, otherwise, choice.Summary})

@@ -115,10 +115,10 @@ func (u *userSQL) render(r *renderer, _ int) {
 	}
 }
 
-func (v *Var) render(r *renderer, _ int) {
+func (v Var) render(r *renderer, _ int) {
 	start := len(r.text)
-	r.text = append(r.text, r.spell(*v)...)
-	r.result.Variables = append(r.result.Variables, VarSpan{*v, start, len(r.text)})
+	r.text = append(r.text, r.spell(v)...)
+	r.result.Variables = append(r.result.Variables, VarSpan{v, start, len(r.text)})
 }
 
 func (r *renderer) lineIndent() int {

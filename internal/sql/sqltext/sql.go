@@ -118,4 +118,4 @@ type Var struct {
 func (v Var) Type() sqltype.Type { return sqltype.Type{Kind: v.Kind} }
 
 // SQL makes a variable a Fragment.
-func (v Var) SQL() SQL { return SQL{&v} }
+func (v Var) SQL() SQL { return SQL{v} }

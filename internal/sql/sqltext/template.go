@@ -45,7 +45,11 @@ func fill(text constant, fragmentFor func(hole string) Fragment) SQL {
 		if fragment == nil {
 			panic(fmt.Sprintf("sqltext: nothing fills {%s} in %q", hole, text))
 		}
-		fragments[i] = fragment.SQL()
+		if boxed, isPiece := fragment.(piece); isPiece {
+			fragments[i] = SQL{boxed} // A variable or a table, whose SQL method would copy it again.
+		} else {
+			fragments[i] = fragment.SQL()
+		}
 	}
 	return SQL{&filled{t, fragments}}
 }
