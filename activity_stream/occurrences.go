@@ -18,14 +18,22 @@ func occurrenceWindow(d dialect.Expressions, constants Constants) sqltext.SQL {
 	unlessConstant := func(name string) sqltext.SQL {
 		return sqltext.When(constants[name].IsZero(), sqltext.Expr(", {1}", d.Bytewise(sqltext.Spelling(name))))
 	}
+	person := d.Bytewise(sqltext.Const("customer"))
+	if constants["anonymous_customer_id"].IsZero() {
+		person = sqltext.Expr("{1}, customer is null", d.Bytewise(sqltext.Const("coalesce(customer, anonymous_customer_id)")))
+	}
+	var frame sqltext.SQL
+	if counter, needsFrame := d.(dialect.Counter); needsFrame {
+		frame = counter.CountingFrame()
+	}
 	return sqltext.New(`
 		window occurrences as (
-			partition by {person}, customer is null{activity}
+			partition by {person}{activity}
 			order by ts, {id}{node}
+			{frame}
 		)`, sqltext.Holes{
-		"person":   d.Bytewise(sqltext.Const("coalesce(customer, anonymous_customer_id)")),
-		"activity": unlessConstant("activity"),
-		"id":       d.Bytewise(sqltext.Const("activity_id")), "node": unlessConstant("_transformation"),
+		"person": person, "activity": unlessConstant("activity"), "frame": frame,
+		"id": d.Bytewise(sqltext.Const("activity_id")), "node": unlessConstant("_transformation"),
 	})
 }
 

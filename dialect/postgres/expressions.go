@@ -118,3 +118,6 @@ func (s spelling) JSONField(object sqltext.Fragment, name string, t sqltype.Type
 	}
 	return dialect.Cast(s, text, t)
 }
+
+// CountingFrame implements dialect.Counter.
+func (spelling) CountingFrame() sqltext.SQL { return sqltext.Const("rows unbounded preceding") }

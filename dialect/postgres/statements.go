@@ -23,7 +23,9 @@ func (s spelling) CreateWorkTable(table sqltext.Table, query sqltext.SQL) []sqlt
 	return append(s.DropWorkTables([]sqltext.Table{table}),
 		sqltext.Expr("create temp table {1} as\n{2}", table, query),
 		// Nothing analyses a temporary table by itself, and joins to it would be planned blind.
-		sqltext.Expr("analyze {1}", table))
+		// The usual sample of 30,000 rows takes longer to sort than most such tables take to fill.
+		sqltext.Expr("set local default_statistics_target = 10; analyze {1}; set local default_statistics_target to default",
+			table))
 }
 
 func (spelling) DropWorkTables(tables []sqltext.Table) []sqltext.SQL {

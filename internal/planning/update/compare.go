@@ -21,9 +21,10 @@ func (u *staging) compare() plan.Block {
 	if len(u.key) == 0 || u.Time == "" {
 		return find
 	}
+	likelyDiffers := plan.Any{u.glancesFirst(), plan.Is(u.latest())}
 	return plan.Block{
 		plan.Routine("stop here if the staged rows equal the stored window",
-			plan.When(plan.All{plan.Is(u.readFrom), plan.Not{Condition: u.glancesFirst()}}, u.glance(u.finished()))),
+			plan.When(plan.All{plan.Is(u.readFrom), plan.Not{Condition: likelyDiffers}}, u.glance(u.finished()))),
 		plan.When(plan.Is(u.differs()),
 			plan.Quiet(plan.Let{Var: u.compareFrom(), Value: plan.Copy(u.readFrom)}), find,
 			plan.Routine("if a key that seems new is stored with an earlier time, compare again from then on", u.lookBehind(find)),

@@ -16,6 +16,9 @@ const examplesShown = 5
 
 func (u *staging) stagedRows() sqltext.Var { return u.Var("staged_rows", sqltype.KindBigInt) }
 
+// latest is the staged time to which the watermark moves, and NULL if it stays.
+func (u *staging) latest() sqltext.Var { return u.Var("latest", sqltype.KindTimestamp) }
+
 func (u *staging) parks() bool { return u.Settings.OnInvalid == model.Park }
 
 // stagedKey is the part of the key that can differ between the node's rows.
@@ -53,7 +56,7 @@ func (u *staging) validate() plan.Block {
 	}
 	var block plan.Block
 	if u.Time != "" && (!u.Mode.Reconciles() || u.Settings.Update == model.Auto) {
-		latest := u.Var("latest", sqltype.KindTimestamp)
+		latest := u.latest()
 		set.Vars = append(set.Vars, latest)
 		figures = append(figures, dialect.Cast(u.Dialect,
 			sqltext.Expr("max(case when {1} then {2} end)", u.isNewest(), sqltext.Ident(u.Time)), sqltype.Timestamp))

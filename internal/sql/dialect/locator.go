@@ -20,6 +20,12 @@ type Prober interface {
 	ProbeJoin(table sqltext.Table, alias, on sqltext.Fragment) sqltext.SQL
 }
 
+// Counter is a Dialect whose engine compares each row of a window with the next, unless a frame says that ties do not matter.
+type Counter interface {
+	// CountingFrame ends a window that only row_number, lag and lead use.
+	CountingFrame() sqltext.SQL
+}
+
 // KeyMatcher is a Dialect whose engine is much slower at SameKey than at plain equality.
 type KeyMatcher interface {
 	// SameKeyKnowing is SameKey, given a variable that is true only if one of the values cannot be NULL.

@@ -18,7 +18,7 @@ const workName = `("_xf_(?:[^"]|"")*")`
 var (
 	fillsWorkTable   = lazy.Regexp(`(?s)^create temp table ` + workName + ` as\n(.*)$`)
 	extendsWorkTable = lazy.Regexp(`(?s)^insert into ` + workName + `\s+((?:select|with)\b.*)$`)
-	tendsWorkTable   = lazy.Regexp(`^(?:analyze |drop table if exists pg_temp\.)` + workName)
+	tendsWorkTable   = lazy.Regexp(`^(?:set local [^;]*; analyze |drop table if exists pg_temp\.)` + workName)
 )
 
 // take reports whether a statement is about a work table, and so has been dealt with.
