@@ -174,12 +174,13 @@ func (s *sourceLanding) commit(ctx context.Context, inputs []input, revised []*l
 
 // storeWithCopies stores the inputs' records and their copies, and counts the records of erased people that it drops.
 func (t *typing) storeWithCopies(ctx context.Context) (int64, error) {
-	packed, err := startPacking(t.inputs)
+	spare := spareProcessors()
+	packed, err := startPacking(t.inputs, spare)
 	if err != nil {
 		return 0, err
 	}
 	defer packed.stop()
-	if err := t.store(ctx); err != nil {
+	if err := t.store(ctx, spare); err != nil {
 		return 0, err
 	}
 	copies, dropped, err := t.screen(ctx)

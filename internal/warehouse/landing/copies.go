@@ -37,7 +37,7 @@ const (
 
 // storeCopies keeps the files of new loads as they were written.
 func (s *sourceLanding) storeCopies(ctx context.Context, inputs []input) error {
-	packed, err := startPacking(inputs)
+	packed, err := startPacking(inputs, spareProcessors())
 	if err != nil {
 		return err
 	}
@@ -70,14 +70,14 @@ type packedPieces struct {
 }
 
 // startPacking needs loads that have their ids.
-func startPacking(inputs []input) (*packing, error) {
+func startPacking(inputs []input, spare processors) (*packing, error) {
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
 		zstd.WithEncoderCRC(false))
 	if err != nil {
 		return nil, err
 	}
 	c := &packing{inputs: inputs, encoder: encoder, piece: make([]byte, pieceSize)}
-	c.batches = startPrefetch(packedBytesAhead, c.fill)
+	c.batches = startPrefetch(pace{processors: spare, bytesAhead: packedBytesAhead}, c.fill)
 	return c, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -32,15 +33,42 @@ type filled[B any] struct {
 	err     error
 }
 
-// startPrefetch calls fill until it returns an error, which is io.EOF at the end. Its batches take about bytesAhead.
-func startPrefetch[B any](bytesAhead int, fill func(*B) ([]vector.Vector, error)) *prefetch[B] {
+// processors has a token for each goroutine that is filling a batch. It leaves one processor to the
+// engine, for which a landing waits longest.
+type processors chan struct{}
+
+func spareProcessors() processors { return make(processors, max(1, runtime.GOMAXPROCS(0)-1)) }
+
+func (p processors) take()    { p <- struct{}{} }
+func (p processors) release() { <-p }
+
+// A pace says how a prefetch shares the processors.
+type pace struct {
+	processors
+	// bytesAhead is about what its batches take.
+	bytesAhead int
+	// isUrgent keeps the processor until there is no room for a batch, and not just for one.
+	isUrgent bool
+}
+
+// startPrefetch calls fill until it returns an error, which is io.EOF at the end.
+func startPrefetch[B any](at pace, fill func(*B) ([]vector.Vector, error)) *prefetch[B] {
 	p := &prefetch[B]{free: make(chan filled[B], mostBatchesAhead), full: make(chan filled[B], mostBatchesAhead)}
+	takeBack := func() filled[B] {
+		if len(p.free) == 0 {
+			at.release()
+			defer at.take()
+		}
+		return <-p.free
+	}
 	p.filling.Go(func() {
+		at.take()
+		defer at.release()
 		for count, held := 0, 0; !p.stopped.Load(); count++ {
 			var next filled[B]
 			// Of several batches that come back before there is room, only the last keeps its memory.
-			for held >= bytesAhead || count == mostBatchesAhead || next.buffer == nil && len(p.free) > 0 {
-				if next = <-p.free; p.stopped.Load() {
+			for held >= at.bytesAhead || count == mostBatchesAhead || next.buffer == nil && len(p.free) > 0 {
+				if next = takeBack(); p.stopped.Load() {
 					return
 				}
 				count, held = count-1, held-next.bytes
@@ -53,6 +81,10 @@ func startPrefetch[B any](bytesAhead int, fill func(*B) ([]vector.Vector, error)
 			held += next.bytes
 			if p.full <- next; next.err != nil {
 				return
+			}
+			if !at.isUrgent {
+				at.release()
+				at.take()
 			}
 		}
 	})

@@ -70,7 +70,7 @@ func (s *sourceLanding) retypeCopies(ctx context.Context, inputs []input) error 
 		if err := s.Exec(ctx, ledger.DeleteRecords(s.table, loads)); err != nil {
 			return err
 		}
-		if err := t.store(ctx); err != nil {
+		if err := t.store(ctx, spareProcessors()); err != nil {
 			return err
 		}
 		return s.Save(ctx, loads)

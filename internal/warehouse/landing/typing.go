@@ -42,13 +42,14 @@ type typedRows struct {
 const typedBytesAhead = 32 << 20
 
 // store loads every input's records, and notes their counts in its load.
-func (t *typing) store(ctx context.Context) error {
+func (t *typing) store(ctx context.Context, spare processors) error {
 	defer t.closeReader()
 	columns := slices.Concat(ledger.PlaceColumns, t.columns)
 	if t.source.OnInvalid == model.Park {
 		columns = append(columns, ledger.ParkColumns...)
 	}
-	batches := startPrefetch(typedBytesAhead, func(rows *typedRows) ([]vector.Vector, error) {
+	urgently := pace{processors: spare, bytesAhead: typedBytesAhead, isUrgent: true}
+	batches := startPrefetch(urgently, func(rows *typedRows) ([]vector.Vector, error) {
 		for ; t.current < len(t.inputs); t.current++ {
 			switch err := t.read(ctx, rows); {
 			case err == nil:
