@@ -1,6 +1,9 @@
 package target_test
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -78,4 +81,34 @@ func TestDuckDBHasItsThreadsBackAfterALongLoad(t *testing.T) {
 		}
 		w.expect("select count(*), current_setting('threads') from numbers", "100|3")
 	}
+}
+
+func TestDuckDBWritesALargeLoadOnce(t *testing.T) {
+	to := model.Target{Type: "duckdb", Path: filepath.Join(t.TempDir(), "w.duckdb")}
+	w := open(t, to, target.Options{Access: target.Write})
+	if err := w.Exec(t.Context(), "create table texts (t text)"); err != nil {
+		t.Fatal(err)
+	}
+	const count, length = 10_000, 2000
+	text := vector.Texts{Data: bytes.Repeat([]byte("x"), length), Ends: []int{length}}
+	for _, afterwards := range []error{io.ErrClosedPipe, nil} {
+		batches := 0
+		err := w.Transaction(t.Context(), func() error {
+			return cmp.Or(w.Session.(engine.Loader).Load(t.Context(), sqltext.Table{Schema: "main", Name: "texts"},
+				sqltype.Columns{{Name: "t", Type: sqltype.Text}}, func() ([]vector.Vector, error) {
+					if batches++; batches > count {
+						return nil, io.EOF
+					}
+					return []vector.Vector{{Type: sqltype.Text, Valid: []bool{true}, Texts: text}}, nil
+				}), afterwards)
+		})
+		if !errors.Is(err, afterwards) {
+			t.Fatalf("the transaction ended with %v, want %v", err, afterwards)
+		}
+		w.expect("select current_setting('checkpoint_threshold')", "16.0 MiB")
+	}
+	if log, err := os.Stat(to.Path + ".wal"); err == nil && log.Size() > length {
+		t.Errorf("DuckDB's log holds %d bytes", log.Size())
+	}
+	w.reopen(target.ReadOnly).expect("select count(*), min(length(t)) from texts", "10000|2000")
 }

@@ -52,10 +52,13 @@ func (s *session) Load(ctx context.Context, table sqltext.Table, columns sqltype
 	chunk := newChunk(appender)
 	defer mapping.DestroyDataChunk(&chunk)
 
-	for waiting, batches := 0, 0; ; batches++ {
+	for waiting, loaded, batches := 0, 0, 0; ; batches++ {
 		vectors, err := next()
 		if errors.Is(err, io.EOF) {
-			return check(mapping.AppenderFlush(appender))
+			if err := check(mapping.AppenderFlush(appender)); err != nil {
+				return err
+			}
+			return s.foreseeCheckpoint(ctx, loaded+waiting)
 		}
 		if err != nil {
 			return s.Note(err)
@@ -68,7 +71,7 @@ func (s *session) Load(ctx context.Context, table sqltext.Table, columns sqltype
 		fillChunk(chunk, vectors)
 		state := mapping.AppendDataChunk(appender, chunk)
 		if waiting += textBytes(vectors); state != mapping.StateError && waiting >= flushBytes {
-			state, waiting = mapping.AppenderFlush(appender), 0
+			state, loaded, waiting = mapping.AppenderFlush(appender), loaded+waiting, 0
 		}
 		if err := check(state); err != nil {
 			return err

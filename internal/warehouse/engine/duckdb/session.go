@@ -23,6 +23,8 @@ type session struct {
 	schema  string
 	// usualThreads is 0 unless the instance has been given fewer.
 	usualThreads int64
+	// checkpointsEarly is true from foreseeCheckpoint to the end of the transaction.
+	checkpointsEarly bool
 	// reached maps the files of other targets to their catalogs. Their borrowed schemas end the search path.
 	reached  map[string]string
 	borrowed []sqltext.Table
@@ -35,6 +37,9 @@ func (s *session) control(ctx context.Context, sql string) error {
 		ctx = context.WithoutCancel(ctx)
 	}
 	err := s.Exec(ctx, sql)
+	if sql != "begin" {
+		s.restoreCheckpoints(ctx)
+	}
 	if sql == "rollback" {
 		err = errors.Join(err, s.restoreThreads(ctx))
 	}
@@ -109,8 +114,3 @@ func (s *session) refusal(ctx context.Context, err error, prefix int) error {
 }
 
 func (*session) Quoting() sqltext.Quoting { return sqltext.Standard{} }
-
-// SkipCompaction implements engine.Compactor.
-func (s *session) SkipCompaction(ctx context.Context) error {
-	return s.Exec(ctx, "set max_vacuum_tasks = 0")
-}
