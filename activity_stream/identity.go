@@ -89,13 +89,13 @@ func (i Identity) MomentsQuery() sqltext.SQL {
 // Linked selects rows, whose customer is their own, with one more column: their customer after links.
 func (i Identity) Linked(rows sqltext.SQL) sqltext.SQL {
 	return sqltext.New(`
-		select given.*,
-			case when given._identity = 'open' then coalesce(owners.customer, moments.customer) else given.customer end as linked_customer
+		select given.*, coalesce(given.customer, owners.customer, moments.customer) as linked_customer
 		from (
 			{rows}
 		) as given
-		left join {owners} as owners on owners.anonymous_customer_id = given.anonymous_customer_id
-		left join {moments} as moments on moments.anonymous_customer_id = given.anonymous_customer_id and moments.ts = given.ts`,
+		left join {owners} as owners
+			on owners.anonymous_customer_id = case when given._identity = 'open' then given.anonymous_customer_id end
+		left join {moments} as moments on moments.anonymous_customer_id = owners.anonymous_customer_id and moments.ts = given.ts`,
 		sqltext.Holes{"rows": rows, "owners": i.Owners, "moments": i.Moments})
 }
 

@@ -15,6 +15,8 @@ type history struct {
 	anomaly AnomalyCheck
 	// dirty is true when the step commits.
 	dirty sqltext.Var
+	// written is the write of the line, once it has been planned.
+	written plan.Statement
 }
 
 func (h *history) line() state.Row {
@@ -39,7 +41,10 @@ func (o Outcome) line(name string) state.Row {
 }
 
 func (h *history) write() plan.Statement {
-	return h.work.State.Add(h.work.State.Steps(), h.line())
+	if h.written == nil {
+		h.written = h.work.State.Add(h.work.State.Steps(), h.line())
+	}
+	return h.written
 }
 
 // Notify returns the write that puts an event of this node in the outbox.

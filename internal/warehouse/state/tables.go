@@ -98,24 +98,26 @@ func (s Store) Runs() Table {
 // measured is the figure that an anomaly check looks at, and anomaly is true
 // when the check found one.
 func (s Store) Steps() Table {
-	return s.table("steps", []string{"run_id", "node"}, sqltype.Columns{
-		{Name: "run_id", Type: sqltype.BigInt},
-		{Name: "node", Type: sqltype.Text},
-		{Name: "action", Type: sqltype.Text},
-		{Name: "status", Type: sqltype.Text},
-		{Name: "message", Type: sqltype.Text},
-		{Name: "warning", Type: sqltype.Text},
-		{Name: "added", Type: sqltype.BigInt},
-		{Name: "changed", Type: sqltype.BigInt},
-		{Name: "removed", Type: sqltype.BigInt},
-		{Name: "measured", Type: sqltype.BigInt},
-		{Name: "anomaly", Type: sqltype.Boolean},
-		{Name: "clock", Type: sqltype.Timestamp},
-		{Name: "started_at", Type: sqltype.Timestamp},
-		{Name: "finished_at", Type: sqltype.Timestamp},
-		{Name: "way", Type: sqltype.Text},
-		{Name: "way_reason", Type: sqltype.Text},
-	}, []string{"node", "run_id"}, []string{"run_id"})
+	return s.table("steps", []string{"run_id", "node"}, stepColumns, []string{"node", "run_id"}, []string{"run_id"})
+}
+
+var stepColumns = sqltype.Columns{
+	{Name: "run_id", Type: sqltype.BigInt},
+	{Name: "node", Type: sqltype.Text},
+	{Name: "action", Type: sqltype.Text},
+	{Name: "status", Type: sqltype.Text},
+	{Name: "message", Type: sqltype.Text},
+	{Name: "warning", Type: sqltype.Text},
+	{Name: "added", Type: sqltype.BigInt},
+	{Name: "changed", Type: sqltype.BigInt},
+	{Name: "removed", Type: sqltype.BigInt},
+	{Name: "measured", Type: sqltype.BigInt},
+	{Name: "anomaly", Type: sqltype.Boolean},
+	{Name: "clock", Type: sqltype.Timestamp},
+	{Name: "started_at", Type: sqltype.Timestamp},
+	{Name: "finished_at", Type: sqltype.Timestamp},
+	{Name: "way", Type: sqltype.Text},
+	{Name: "way_reason", Type: sqltype.Text},
 }
 
 // Nodes has a row for each node that has been built.
