@@ -90,6 +90,10 @@ func (spelling) Microseconds(from, to sqltext.Fragment) sqltext.SQL {
 const fieldsPerCall = 50
 
 func (s spelling) JSONObject(fields []dialect.Field) sqltext.SQL {
+	if len(fields) > 0 && !slices.ContainsFunc(fields, func(field dialect.Field) bool { return field.Type != sqltype.Text }) {
+		// This takes half the time, as it need not look up each value's type in every row.
+		return sqltext.Expr("jsonb_object(array[{1}]::text[])", common.Members(fields, s.jsonValue))
+	}
 	build := func(some []dialect.Field) sqltext.SQL {
 		return sqltext.Expr("jsonb_build_object({1})", common.Members(some, s.jsonValue))
 	}

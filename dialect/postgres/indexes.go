@@ -44,7 +44,7 @@ func (spelling) FinishTable(table dialect.TableDefinition) []sqltext.SQL {
 			statements = append(statements, window.create(table.HasFixedTypes))
 		}
 	}
-	return append(statements, sqltext.Expr("analyze {1}", table.Table))
+	return append(statements, analyze(table.Table, firstStatistics))
 }
 
 func indexesOf(table sqltext.Table, columns sqltype.Columns, lookups [][]string) []index {

@@ -23,9 +23,19 @@ func (s spelling) CreateWorkTable(table sqltext.Table, query sqltext.SQL) []sqlt
 	return append(s.DropWorkTables([]sqltext.Table{table}),
 		sqltext.Expr("create temp table {1} as\n{2}", table, query),
 		// Nothing analyses a temporary table by itself, and joins to it would be planned blind.
-		// The usual sample of 30,000 rows takes longer to sort than most such tables take to fill.
-		sqltext.Expr("set local default_statistics_target = 10; analyze {1}; set local default_statistics_target to default",
-			table))
+		analyze(table, workStatistics))
+}
+
+// These are statistics targets. The usual 100 samples 30,000 rows, which take longer to sort than most tables take
+// to fill. A new table's serves until autovacuum, which counts the rows of the same transaction as changes, analyses it.
+const (
+	workStatistics  = 10
+	firstStatistics = 30
+)
+
+func analyze(table sqltext.Table, target int) sqltext.SQL {
+	return sqltext.Expr("set local default_statistics_target = {1}; analyze {2}; set local default_statistics_target to default",
+		sqltext.Int(target), table)
 }
 
 func (spelling) DropWorkTables(tables []sqltext.Table) []sqltext.SQL {

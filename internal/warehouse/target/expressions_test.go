@@ -141,6 +141,8 @@ func TestJSONObjects(t *testing.T) {
 		w.expectValue(sqltext.Expr("{1}, {2}, {3}", w.JSONField(object, "null", sqltype.JSON),
 			w.JSONField(object, "null", sqltype.Text), w.JSONField(object, "absent", sqltype.BigInt)), "NULL|NULL|NULL")
 		w.expectValue(w.JSONObject(nil), "{}")
+		texts := []dialect.Field{field("a", "1", sqltype.Text), field("b", "NULL", sqltype.Text), field("c", `{"}`, sqltype.Text)}
+		w.expectValue(w.JSONObject(texts), `{"a":"1","b":null,"c":"{\"}"}`)
 
 		var many []dialect.Field
 		for i := range 300 {
