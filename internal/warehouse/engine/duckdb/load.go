@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -55,10 +56,7 @@ func (s *session) Load(ctx context.Context, table sqltext.Table, columns sqltype
 	for waiting, loaded, batches := 0, 0, 0; ; batches++ {
 		vectors, err := next()
 		if errors.Is(err, io.EOF) {
-			if err := check(mapping.AppenderFlush(appender)); err != nil {
-				return err
-			}
-			return s.foreseeCheckpoint(ctx, loaded+waiting)
+			return cmp.Or(check(mapping.AppenderFlush(appender)), s.foreseeCheckpoint(ctx, loaded+waiting))
 		}
 		if err != nil {
 			return s.Note(err)
