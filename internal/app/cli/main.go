@@ -8,8 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -47,18 +45,6 @@ func MainOfProcess() int {
 	context.AfterFunc(ctx, stop)
 	collectSeldom()
 	return Main(ctx, os.Args[1:], Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv})
-}
-
-const (
-	// firstGCPercent puts the first collection off until the heap has 64 MB, which a short run never reaches.
-	firstGCPercent = 1600
-	gcPercent      = 300
-)
-
-// collectSeldom suits a plan, which is many small values that live until the end.
-func collectSeldom() {
-	debug.SetGCPercent(firstGCPercent)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, gcPercent)
 }
 
 // Main runs one command and returns its exit code.
