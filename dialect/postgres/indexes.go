@@ -44,7 +44,10 @@ func (spelling) FinishTable(table dialect.TableDefinition) []sqltext.SQL {
 			statements = append(statements, window.create(table.HasFixedTypes))
 		}
 	}
-	return append(statements, analyze(table.Table, firstStatistics))
+	if table.IsFilledNew {
+		return append(statements, analyze(table.Table, firstStatistics))
+	}
+	return append(statements, sqltext.Expr("analyze {1}", table.Table))
 }
 
 func indexesOf(table sqltext.Table, columns sqltype.Columns, lookups [][]string) []index {

@@ -198,7 +198,8 @@ func (p *Pass) windowChanged() plan.Any {
 func (p *Pass) definition() dialect.TableDefinition {
 	return dialect.TableDefinition{
 		Table: p.table, Columns: activitystream.Columns(), Time: "ts", Partition: "_transformation", Identifier: "activity_id",
-		Lookups: [][]string{{"activity_id"}, {"customer", "activity"}, {"anonymous_customer_id"}}, HasFixedTypes: true,
+		Lookups:       [][]string{{"activity_id"}, {"customer", "activity"}, {"anonymous_customer_id"}},
+		HasFixedTypes: true, IsFilledNew: true,
 	}
 }
 

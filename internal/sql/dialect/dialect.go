@@ -140,6 +140,8 @@ type TableDefinition struct {
 	Identifier string
 	// HasFixedTypes says that no column will ever change its type.
 	HasFixedTypes bool
+	// IsFilledNew says that FinishTable comes only in the commit that creates the table and stores its rows.
+	IsFilledNew bool
 }
 
 // Cast is the plain SQL cast.
