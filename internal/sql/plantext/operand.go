@@ -96,9 +96,6 @@ func (p *printer) use(v sqltext.Var) string {
 
 // assign names variables that the text sets.
 func (p *printer) assign(vars ...sqltext.Var) string {
-	if p.onlyReads {
-		return ""
-	}
 	names := make([]string, len(vars))
 	for i, v := range vars {
 		names[i], p.isSet[v] = p.name(v), true

@@ -44,13 +44,12 @@ type Variable struct {
 func Print(d dialect.Dialect, owner string, block plan.Block, detail Detail) Text {
 	p := printer{dialect: d, owner: owner, detail: detail, isRead: map[sqltext.Var]bool{}, isSet: map[sqltext.Var]bool{}}
 	// An assignment is shown only if something shown reads its variable, and may in turn read others.
-	p.onlyReads = true
 	for known := -1; known < len(p.read); {
 		known = len(p.read)
+		p.text.Reset()
+		clear(p.isSet)
 		p.block(block)
 	}
-	p.onlyReads = false
-	p.block(block)
 	text := Text{Body: p.text.String()}
 	for _, v := range p.read {
 		text.Variables = append(text.Variables, Variable{v, p.name(v), p.isSet[v]})
@@ -66,8 +65,6 @@ type printer struct {
 	isRead, isSet map[sqltext.Var]bool
 	indent        string
 	text          bytes.Buffer
-	// onlyReads is true while the printer finds out which variables the text reads, and writes nothing.
-	onlyReads bool
 	// last is the latest line of an outline, which is not repeated, and opening starts its next.
 	last, opening string
 }
@@ -212,9 +209,6 @@ func (p *printer) routine(routine plan.If) {
 		p.nested("("+routine.Summary+")", routine.Then)
 		return
 	}
-	if p.onlyReads {
-		return
-	}
 	if read := p.readAmong(p.readAndAssignedIn(routine.Then)); len(read) > 0 {
 		routine.Summary += "; set " + p.assign(read...)
 	}
@@ -263,15 +257,11 @@ func (p *printer) end(what string) {
 }
 
 func (p *printer) comment(text string) {
-	switch {
-	case p.onlyReads:
-	case p.detail > Outline:
+	if p.detail > Outline {
 		p.text.WriteString(Comment(p.indent+"-- ", text))
-	default:
-		if lines := Comment("-- "+p.indent, p.opening+text); lines != p.last {
-			p.text.WriteString(lines)
-			p.last = lines
-		}
+	} else if lines := Comment("-- "+p.indent, p.opening+text); lines != p.last || p.text.Len() == 0 {
+		p.text.WriteString(lines)
+		p.last = lines
 	}
 	p.opening = ""
 }
@@ -294,13 +284,10 @@ func (p *printer) sql(why string, statements ...sqltext.SQL) {
 		p.comment(why)
 		return
 	}
-	lines := make([]string, len(statements))
-	for i, statement := range statements {
-		lines[i] = sqltext.Expr("{1}{2};", sqltext.Spelling(p.indent), statement).RenderFor(p.dialect, p.use).Text + "\n"
-	}
-	if !p.onlyReads {
+	p.text.WriteByte('\n')
+	p.comment(why)
+	for _, statement := range statements {
+		p.text.WriteString(sqltext.Expr("{1}{2};", sqltext.Spelling(p.indent), statement).RenderFor(p.dialect, p.use).Text)
 		p.text.WriteByte('\n')
-		p.comment(why)
-		p.text.WriteString(strings.Join(lines, ""))
 	}
 }
