@@ -35,19 +35,22 @@ func SameStoredRow(d dialect.Expressions, a, b sqltext.SQL) sqltext.SQL {
 // Search finds the stream's rows, called stored, that match one of a few rows, called wanted.
 type Search struct{ Wanted, On sqltext.SQL }
 
+// Select reads some columns of stored and wanted in one scan. Unless they are few, or the rows are, Fetch is quicker.
+func (s Search) Select(d dialect.Expressions, stream sqltext.Table, columns sqltext.SQL) sqltext.SQL {
+	join := sqltext.Expr("join {1} as stored on\n  {2}", stream, s.On)
+	if prober, probes := d.(dialect.Prober); probes {
+		join = prober.ProbeJoin(stream, sqltext.Const("stored"), s.On)
+	}
+	return sqltext.Expr("select {1}\nfrom (\n  {2}\n) as wanted\n{3}", columns, s.Wanted, join)
+}
+
 // Fetch selects, with RowID, the whole rows that some searches find. No row may
 // be found twice. Where it can, Fetch searches first and then reads the other
 // columns of only the rows found.
 func Fetch(d dialect.Expressions, stream sqltext.Table, searches ...Search) sqltext.SQL {
 	stored := sqltext.Const("stored")
 	each := func(columns sqltext.SQL) sqltext.SQL {
-		return sqltext.Each("\nunion all\n", searches, func(search Search) sqltext.SQL {
-			join := sqltext.Expr("join {1} as stored\n  on {2}", stream, search.On)
-			if prober, probes := d.(dialect.Prober); probes {
-				join = prober.ProbeJoin(stream, stored, search.On)
-			}
-			return sqltext.Expr("select {1}\nfrom ({2}) as wanted\n{3}", columns, search.Wanted, join)
-		})
+		return sqltext.Each("\nunion all\n", searches, func(search Search) sqltext.SQL { return search.Select(d, stream, columns) })
 	}
 	whole := sqltext.Expr("stored.*, {1}", RowID(d))
 	locator, locates := d.(dialect.Locator)

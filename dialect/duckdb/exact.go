@@ -16,10 +16,15 @@ func (s spelling) Exact(value sqltext.Fragment, t sqltype.Type) sqltext.SQL {
 	switch {
 	case t == sqltype.Text:
 		return s.Bytewise(dialect.Cast(s, value, t))
-	case t.Kind == sqltype.KindOther, t.Kind == sqltype.KindDouble:
+	case isExactAsText(t):
 		return s.Bytewise(dialect.Cast(s, value, sqltype.Text))
 	}
 	return value.SQL()
+}
+
+// isExactAsText holds for the types whose equal values need not be the same.
+func isExactAsText(t sqltype.Type) bool {
+	return t.Kind == sqltype.KindOther || t.Kind == sqltype.KindDouble
 }
 
 // looselyEqual matches the types that hold values which are equal and not the same, also within a struct.

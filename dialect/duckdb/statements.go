@@ -79,6 +79,9 @@ func (spelling) RelationExists(table sqltext.Table) sqltext.SQL {
 // RowID implements dialect.Locator.
 func (spelling) RowID(alias sqltext.Fragment) sqltext.SQL { return sqltext.Expr("{1}.rowid", alias) }
 
+// HidesRowID implements dialect.Locator.
+func (spelling) HidesRowID(columns sqltype.Columns) bool { return columns.Has("rowid") }
+
 // IsFound implements dialect.Locator. The optimiser takes a list for one row.
 // Left to guess how many ids there are, it may hash the whole table instead.
 func (s spelling) IsFound(alias sqltext.Fragment, ids sqltext.SQL) sqltext.SQL {
@@ -124,17 +127,21 @@ func (s spelling) deleteCopies(change plan.Apply) sqltext.SQL {
 		return sqltext.Expr("{1} is not distinct from {2}", s.Exact(sqltext.Column("stored", column.Name), column.Type),
 			s.Exact(sqltext.Column("incoming", column.Name), column.Type))
 	})
-	if change.Columns.Has("rowid") { // It hides the engine's own.
+	if s.HidesRowID(change.Columns) {
 		return common.DeleteCopies(s, change, same)
 	}
 	stored := sqltext.Const("stored")
+	holes := sqltext.Holes{
+		"id": s.RowID(stored), "searched": change.Table, "rows": change.Rows, "removes": common.Is(plan.OpRemove), "same": same,
+	}
+	if !change.Among.IsZero() {
+		holes["id"], holes["searched"] = sqltext.Column("stored", plan.RowIDColumn), sqltext.Expr("(\n  {1}\n)", change.Among)
+	}
 	return sqltext.Expr("delete from {1} as stored\nwhere {2}", change.Table, s.IsFound(stored, sqltext.New(`
 		select {id}
-		from {table} as stored
+		from {searched} as stored
 		semi join (select * from ({rows}) as incoming where {removes}) as incoming
-			on {same}`, sqltext.Holes{
-		"id": s.RowID(stored), "table": change.Table, "rows": change.Rows, "removes": common.Is(plan.OpRemove), "same": same,
-	})))
+			on {same}`, holes)))
 }
 
 // whenKeyIsRespelled sets a key that is equal and not the same, as under a collation.

@@ -7,7 +7,8 @@ func (spelling) ProbeJoin(table sqltext.Table, alias, on sqltext.Fragment) sqlte
 	return sqltext.New(`
 		cross join lateral (
 			select * from {table} as {alias}
-			where {on}
+			where
+				{on}
 			offset 0
 		) as {alias}`, sqltext.Holes{"table": table, "alias": alias, "on": on})
 }

@@ -3,6 +3,7 @@ package activity
 import (
 	activitystream "github.com/xform/xform/activity_stream"
 	"github.com/xform/xform/internal/planning/step"
+	"github.com/xform/xform/internal/sql/dialect"
 	"github.com/xform/xform/internal/sql/plan"
 	"github.com/xform/xform/internal/sql/sqltext"
 )
@@ -27,14 +28,9 @@ func (p *Pass) change(relinkAll plan.Any) {
 		"stream": p.table, "changes": p.changes, "departures": renumbering.Departures, "devices": devices,
 		"neighbours": neighbours, "realiased": realiased, "own": activitystream.OwnCustomer(),
 		"row_id": activitystream.RowID(p.Dialect), "op": op, "add": sqltext.Text(plan.OpAdd), "remove": opRemove,
-		"changed":  activitystream.SameRow(stored, sqltext.Const("changes")),
 		"departed": activitystream.SameStoredRow(p.Dialect, stored, sqltext.Const("departures")),
 		"locating": activitystream.Locating(p.Dialect),
 	}
-	holes["on_devices"] = activitystream.Fetch(p.Dialect, p.table, activitystream.Search{
-		Wanted: sqltext.Expr("select distinct anonymous_customer_id from {1}", devices),
-		On:     sqltext.Const("stored.anonymous_customer_id = wanted.anonymous_customer_id"),
-	})
 	identity := p.identity(
 		sqltext.New(`
 			select anonymous_customer_id, ts, customer from {neighbours} where _identity = 'link'
@@ -48,15 +44,11 @@ func (p *Pass) change(relinkAll plan.Any) {
 	arriving := identity.Linked(sqltext.New("select * from {changes} where {op} <> {remove}", holes))
 
 	p.Stage(plan.When(plan.Is(p.hasChanges),
-		p.Fill(renumbering.Departures, "Fetch the stored rows that are replaced or removed.", sqltext.New(`
-			select changes.{op}, {row_id}, stored.*
-			from {stream} as stored
-			join {changes} as changes on {changed}
-			where changes.{op} <> {add}`, holes)),
+		p.Fill(renumbering.Departures, "Fetch the stored rows that are replaced or removed.", p.departuresQuery(holes)),
 		p.Fill(devices, "List the anonymous ids that have a row to resolve, or whose links change.", devicesQuery(holes)),
 		plan.When(relinkAll, plan.Exec{Why: "The identity window has changed.", SQL: sqltext.New(`
 			insert into {devices} select distinct anonymous_customer_id, true from {stream} where _identity = 'link'`, holes)}),
-		p.Fill(neighbours, "Fetch their links, and the rows that those may now give to someone else.", neighboursQuery(holes)),
+		p.Fill(neighbours, "Fetch their links, and the rows that those may now give to someone else.", p.neighboursQuery(holes)),
 		p.resolve(identity),
 		plan.Routine("if an alias changed, follow the chains again", p.realias(realiased, renumbering.Departures)),
 		p.Fill(renumbering.Arrivals, "Resolve the added and changed rows.",
@@ -75,6 +67,21 @@ func (p *Pass) change(relinkAll plan.Any) {
 		p.apply("Change the stream.", plan.Changes, sqltext.Expr("select * from {1}", changeSet))))
 }
 
+func (p *Pass) departuresQuery(holes sqltext.Holes) sqltext.SQL {
+	departs := []sqltext.SQL{sqltext.New("changes.{op} <> {add}", holes)}
+	if sifter, sifts := p.Dialect.(dialect.Sifter); sifts {
+		departs = append(departs, sqltext.Expr("stored.activity_id in (\n  {1}\n)",
+			sifter.WithOutlier(sqltext.New("select activity_id from {changes} where {op} <> {add}", holes), "activity_id")))
+	}
+	holes["changed"] = activitystream.SameRow(sqltext.Const("stored"), sqltext.Const("changes"))
+	holes["departs"] = sqltext.Join(" and ", departs)
+	return sqltext.New(`
+		select changes.{op}, {row_id}, stored.*
+		from {stream} as stored
+		join {changes} as changes on {changed}
+		where {departs}`, holes)
+}
+
 func devicesQuery(holes sqltext.Holes) sqltext.SQL {
 	return sqltext.New(`
 		select anonymous_customer_id, bool_or(_identity = 'link') as is_relinked
@@ -86,7 +93,16 @@ func devicesQuery(holes sqltext.Holes) sqltext.SQL {
 		group by anonymous_customer_id`, holes)
 }
 
-func neighboursQuery(holes sqltext.Holes) sqltext.SQL {
+func (p *Pass) neighboursQuery(holes sqltext.Holes) sqltext.SQL {
+	// An engine would try the parts of a plain "or" on every row of the stream, before the join.
+	holes["on_devices"] = activitystream.Search{
+		Wanted: dialect.WithOutlier(p.Dialect, sqltext.New(
+			"select anonymous_customer_id, bool_or(is_relinked) as is_relinked from {devices} group by 1", holes),
+			"anonymous_customer_id"),
+		On: sqltext.Const(`
+			stored.anonymous_customer_id = wanted.anonymous_customer_id
+			and case wanted.is_relinked when true then _identity in ('link', 'open') when false then _identity = 'link' end`),
+	}.Select(p.Dialect, p.table, sqltext.New("stored.*, {row_id}", holes))
 	return sqltext.New(`
 		select {locating}, activity, ts, anonymous_customer_id, _identity,
 			{own} as customer,
@@ -94,9 +110,7 @@ func neighboursQuery(holes sqltext.Holes) sqltext.SQL {
 		from (
 			{on_devices}
 		) as stored
-		where (_identity = 'link'
-				or _identity = 'open' and anonymous_customer_id in (select anonymous_customer_id from {devices} where is_relinked))
-			and not exists (select 1 from {departures} as departures where {departed})`, holes)
+		where not exists (select 1 from {departures} as departures where {departed})`, holes)
 }
 
 // movesQuery resolves again the open rows of relinked ids, and the rows of realiased customers.

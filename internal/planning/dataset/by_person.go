@@ -94,7 +94,12 @@ func (p *byPerson) splits(touched update.Touched) ([]update.Split, string) {
 	}
 	split := update.Split{
 		Name: "person", Type: sqltype.Text, Touches: p.touches(), Obstacles: map[string]string{},
-		Query: narrowed.Select(), Stored: p.storedRows(), Widen: p.addTwins,
+		Query: narrowed.Select(), Widen: p.addTwins, IsCopied: sqltext.Bool(true),
+		Copies: sqltext.New("select {columns} from {hidden} where _xf_person in (select value from {touched})", p.holes()),
+	}
+	if p.shown != "" {
+		split.Old = step.Filter{sqltext.New("{shown} in (select value from {touched})", p.holes())}
+		split.IsCopied = sqltext.New("{shown} is null", p.holes())
 	}
 	if stream != "" {
 		split.Prepare = p.fetchPeople(people)
@@ -140,17 +145,8 @@ func (p *byPerson) touches() map[string]func(sqltext.SQL) sqltext.SQL {
 func (p *byPerson) holes() sqltext.Holes {
 	return sqltext.Holes{
 		"columns": sqltext.Idents(p.columns.Names()), "hidden": p.hidden.Table, "touched": p.touched.Table,
-		"table": p.Result(p.Node.Name), "shown": sqltext.Ident(p.shown),
+		"shown": sqltext.Ident(p.shown),
 	}
-}
-
-func (p *byPerson) storedRows() sqltext.SQL {
-	hidden := sqltext.New("select {columns} from {hidden} where _xf_person in (select value from {touched})", p.holes())
-	if p.shown == "" {
-		return hidden
-	}
-	return sqltext.Expr("{1}\nunion all\n{2}",
-		sqltext.New("select {columns} from {table} where {shown} in (select value from {touched})", p.holes()), hidden)
 }
 
 // addTwins puts on both sides the rows of other people that equal an old one, as removing a row removes all its copies.

@@ -34,10 +34,11 @@ func (p *byPerson) fetchPeople(people sqltext.Table) plan.Block {
 	}
 	holes["columns"], holes["activities"] = p.streamColumns(others, optionalColumns), sqltext.Texts(others)
 	holes["of_customers"] = p.streamColumns(others, append([]string{"anonymous_customer_id"}, optionalColumns...))
+	holes["customers"] = dialect.WithOutlier(p.Dialect, sqltext.Expr("select customer from {1}", people), "customer")
 	return append(block, plan.Exec{Why: "Add the appended rows of those who have a primary one.", SQL: sqltext.New(`
 		insert into {people}
 		select {of_customers} from {stream}
-		where customer in (select customer from {people}) and activity in ({activities})
+		where customer in ({customers}) and activity in ({activities})
 		union all
 		select {columns} from {stream}
 		where anonymous_customer_id in (select anonymous_customer_id from {people} where customer is null)

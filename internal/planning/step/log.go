@@ -37,14 +37,16 @@ func (e *Env) Log(relation string) sqltext.Table {
 
 // AskIfExists sets a variable to whether a table that State.Copy names exists.
 func (e *Env) AskIfExists(v sqltext.Var, table sqltext.Table) plan.Statement {
-	ask := plan.Compute(v, e.Dialect.RelationExists(table))
 	switch _, exists := e.Warehouse.Relations[table]; {
 	case !e.RunsAtOnce:
-		return ask
+		return plan.Compute(v, e.Dialect.RelationExists(table))
 	case exists:
 		return plan.LetBool(v, true)
 	}
-	return plan.When(plan.Is(mayBeCreated(table)), ask)
+	found := sqltext.Var{Owner: table.Name, Name: "was_found", Kind: sqltype.KindBoolean}
+	return plan.When(plan.Is(mayBeCreated(table)),
+		plan.Unless(plan.Is(found), plan.Compute(found, e.Dialect.RelationExists(table))),
+		plan.Let{Var: v, Value: plan.Copy(found)})
 }
 
 // mayBeCreated is true once a step has set out to create a log.

@@ -93,10 +93,36 @@ func (a *auto) stored(condition sqltext.SQL) sqltext.SQL {
 	if a.Time != "" {
 		floor = a.isAfterFloor(old(a.Time))
 	}
-	if condition = sqltext.Join(" and ", []sqltext.SQL{floor, condition}); condition.IsZero() {
-		return a.Stored
+	all := a.Stored
+	if !a.Located.IsZero() {
+		all = a.Located
 	}
-	return sqltext.Expr("select * from (\n  {1}\n) as _xf_old\nwhere {2}", a.Stored, condition)
+	if condition = sqltext.Join(" and ", []sqltext.SQL{floor, condition}); condition.IsZero() {
+		return all
+	}
+	return sqltext.Expr("select * from (\n  {1}\n) as _xf_old\nwhere {2}", all, condition)
+}
+
+// oldRows selects the fetched rows without their ids.
+func (a *auto) oldRows() sqltext.SQL {
+	if a.Located.IsZero() {
+		return sqltext.Expr("select * from {1}", a.old)
+	}
+	return sqltext.Expr("select {1} from {2}", sqltext.Idents(a.columns.Names()), a.old)
+}
+
+// among selects, with their ids, stored rows that include all the fetched ones. It is empty if no ids are kept.
+func (a *auto) among() sqltext.SQL {
+	if a.Located.IsZero() {
+		return sqltext.SQL{}
+	}
+	parts := []sqltext.SQL{sqltext.Expr("select * from {1}", a.old)}
+	for _, split := range a.splits.all {
+		if !split.Copies.IsZero() {
+			parts = append(parts, a.stored(sqltext.Expr("{1} and {2}", isFalse(a.readsAll.SQL()), split.IsCopied)))
+		}
+	}
+	return sqltext.Join("\nunion all\n", parts)
 }
 
 func (a *auto) goes(way plan.Way) plan.Condition { return plan.Equals{Var: a.Way, Text: string(way)} }
@@ -163,7 +189,7 @@ func (a *auto) judge() plan.Block {
 func (a *auto) findDelta() plan.Statement {
 	compared := comparison{
 		dialect: a.Dialect, columns: a.columns, key: a.key, sameKey: a.sameKey(validRows, a.key),
-		fresh: a.finished(), old: sqltext.Expr("select * from {1}", a.old),
+		fresh: a.finished(), old: a.oldRows(),
 	}
 	find := plan.Block{a.Fill(a.delta, "Find how they differ from the stored rows.", compared.delta()), a.count()}
 	if a.cursor != nil && a.newKeys != nil {

@@ -24,9 +24,10 @@ type Split struct {
 	Query, Filter sqltext.SQL
 	// Value is the value of a row of q. It may be empty where no row waits for its time.
 	Value sqltext.SQL
-	// Old picks the stored rows of the touched values, called old, unless Stored is a SELECT of them.
-	Old    step.Filter
-	Stored sqltext.SQL
+	// Old picks the stored rows of the touched values, called old.
+	Old step.Filter
+	// Copies, if not empty, selects more of them from another table. IsCopied then holds for their originals.
+	Copies, IsCopied sqltext.SQL
 	// Widen may add the same rows to the staged ones and to the old ones.
 	Widen func(staged, old sqltext.Table) plan.Block
 	// IsInKey says that rows of one key have one value.
@@ -49,6 +50,9 @@ func (t Touched) Has(value sqltext.SQL) sqltext.SQL {
 
 // picks is Has for a table's rows, by a value to whose type the touched ones may have to be converted.
 func (t Touched) picks(d dialect.Expressions, value sqltext.SQL, from, to sqltype.Type) step.Filter {
+	if sifter, sifts := d.(dialect.Sifter); sifts && from == sqltype.Text {
+		return step.Filter{sifter.IsAmong(value, t.Table)}
+	}
 	touched := sqltext.Const("value")
 	if valueType(to) != from {
 		touched = d.Convert(touched, from, to)
@@ -145,7 +149,7 @@ func (s splits) findTouched(split Split) plan.Block {
 	if len(s.news.Tables) == 1 && !s.hasWaitingRows() {
 		name := s.news.Tables[0].Name
 		if touches := split.Touches[name]; touches != nil {
-			return s.Fill(s.touched.Table, "Find the values that the changes of "+name+" touch.", sqltext.Expr(
+			return s.fillTouched(split, "Find the values that the changes of "+name+" touch.", sqltext.Expr(
 				"select distinct {1} as value from (\n  {2}\n) as touches (value)",
 				dialect.Cast(s.Dialect, sqltext.Const("value"), split.Type), touches(s.news.Unseen(name))))
 		}
@@ -166,15 +170,32 @@ func (s splits) findTouched(split Split) plan.Block {
 				sqltext.Expr("select {1} from (\n{2}\n) as q where {3}", split.Value, s.Query, s.waited(s.ReadTime))),
 			plan.LetNull(s.dueAt)))
 	}
-	return append(block, s.Fill(s.touched.Table, "", sqltext.Expr("select distinct value from {1}", s.past)))
+	return append(block, s.fillTouched(split, "", sqltext.Expr("select distinct value from {1}", s.past)))
+}
+
+// outliers counts the values that are added to the touched ones, which quickens their searches and changes no result.
+func (s splits) outliers(split Split) int {
+	if _, sifts := s.Dialect.(dialect.Sifter); sifts && split.Type == sqltype.Text {
+		return 1
+	}
+	return 0
+}
+
+func (s splits) fillTouched(split Split, why string, values sqltext.SQL) plan.Block {
+	if s.outliers(split) > 0 {
+		values = dialect.WithOutlier(s.Dialect, values, "value")
+	}
+	return s.Fill(s.touched.Table, why, values)
 }
 
 func (s splits) readBy(split Split) plan.Block {
-	values, tooMany := s.Var("touched_values", sqltype.KindBigInt), s.Flag("touches_too_many")
-	stored := split.Stored
-	if stored.IsZero() {
-		stored = split.Old.Select(s.stored)
+	touchesAny, tooMany := s.Flag("touches_any"), s.Flag("touches_too_many")
+	copies := split.Copies
+	if !copies.IsZero() && !s.Located.IsZero() {
+		copies = sqltext.Expr("select *, {1} as {2} from ({3}) as copies",
+			dialect.Cast(s.Dialect, sqltext.Null, sqltype.BigInt), sqltext.Const(plan.RowIDColumn), copies)
 	}
+	stored := sqltext.Join("\nunion all\n", []sqltext.SQL{split.Old.Select(s.stored), copies})
 	read := plan.Block{
 		plan.LetBool(s.isRead, true), plan.LetBool(s.mayHideKeys(), !split.IsInKey), split.Prepare,
 		s.Fill(s.stage, "Run the query over the rows of those values.", s.readOf(split.Query, s.wanted(split.Filter))),
@@ -185,10 +206,11 @@ func (s splits) readBy(split Split) plan.Block {
 	return plan.Block{
 		plan.LetBool(s.Memory.Dirty, true), s.findTouched(split),
 		plan.Set{
-			Vars:  []sqltext.Var{values, s.touched.hasNull},
-			Query: sqltext.Expr("select count(*), count(*) > count(value) from {1}", s.touched.Table),
+			Vars: []sqltext.Var{touchesAny, s.touched.hasNull},
+			Query: sqltext.Expr("select count(*) > {1}, count(*) > count(value) from {2}",
+				sqltext.Int(s.outliers(split)), s.touched.Table),
 		},
-		plan.When(plan.Is(values),
+		plan.When(plan.Is(touchesAny),
 			s.Fill(s.old, "Fetch the stored rows of those values.", stored),
 			plan.When(plan.Is(s.news.Large), plan.Set{Vars: []sqltext.Var{tooMany}, Query: sqltext.Expr(
 				"select count(*) * {1} > {2} from {3}", sqltext.Int(touchedShare), s.Memory.Rows, s.old)}),

@@ -188,7 +188,7 @@ func (c *cursor) pickWinners() plan.Block {
 		})
 	}
 	holes := sqltext.Holes{
-		"stage": c.stage, "key": c.comparable(key), "cursor": value, "exact": exactly(c.Dialect, staged), "has_no_key": keyless,
+		"stage": c.stage, "key": c.comparable(key), "cursor": value, "exact": dialect.Exactly(c.Dialect, staged), "has_no_key": keyless,
 		"mark":   c.Dialect.Greatest(c.mark, dialect.Cast(c.Dialect, highest, c.mark.Type())),
 		"figure": figure(c.Dialect, staged), "is_recent": c.isRecent(value, c.mark),
 		// A deleted row that ties with another stays, so that the tie is refused.

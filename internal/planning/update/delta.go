@@ -32,12 +32,6 @@ func (c comparison) allAdded() sqltext.SQL {
 		dialect.Cast(c.dialect, opAdd, sqltype.Text), op, c.fresh)
 }
 
-func exactly(d dialect.Expressions, columns sqltype.Columns) sqltext.SQL {
-	return sqltext.Each(", ", columns, func(column sqltype.Column) sqltext.SQL {
-		return d.Exact(sqltext.Ident(column.Name), column.Type)
-	})
-}
-
 func where(condition sqltext.SQL) sqltext.SQL {
 	return sqltext.When(!condition.IsZero(), sqltext.Expr("where {1}", condition))
 }
@@ -93,24 +87,23 @@ func (c comparison) keyed() sqltext.SQL {
 
 // keyless replaces all the copies of each row whose number of copies differs.
 func (c comparison) keyless() sqltext.SQL {
+	bothSides := sqltext.New(`
+		select 1 as _xf_side, * from (
+			{fresh}
+		) as fresh
+		union all
+		select -1, * from (
+			{old}
+		) as _xf_old
+		{compared}`, sqltext.Holes{"fresh": c.fresh, "old": c.old, "compared": where(c.compared)})
 	return sqltext.New(`
 		select case _xf_side when 1 then {add} else {remove} end as {op}, {columns}
 		from (
-			select *, sum(_xf_side) over (partition by {exact}) as _xf_surplus
-			from (
-				select 1 as _xf_side, * from (
-					{fresh}
-				) as fresh
-				union all
-				select -1, * from (
-					{old}
-				) as _xf_old
-				{compared}
-			) as both_sides
+			{counted}
 		) as counted
 		where _xf_surplus > 0 or {lost}`, sqltext.Holes{
 		"op": op, "add": opAdd, "remove": opRemove, "columns": sqltext.Idents(c.columns.Names()),
-		"lost":  sqltext.And(sqltext.Const("_xf_surplus < 0"), c.mayGo),
-		"exact": exactly(c.dialect, c.columns), "fresh": c.fresh, "old": c.old, "compared": where(c.compared),
+		"lost":    sqltext.And(sqltext.Const("_xf_surplus < 0"), c.mayGo),
+		"counted": dialect.Tally(c.dialect, bothSides, c.columns),
 	})
 }

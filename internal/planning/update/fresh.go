@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/xform/xform/internal/planning/step"
+	"github.com/xform/xform/internal/sql/dialect"
 	"github.com/xform/xform/internal/sql/sqltext"
 )
 
@@ -65,7 +66,7 @@ func (u *staging) latestVersions() sqltext.SQL {
 		) as ranked
 		where {kept}`, sqltext.Holes{
 		"columns": sqltext.Idents(staged.Names()), "key": u.comparable(u.stagedKey()), "cursor": sqltext.Ident(cursor.Name),
-		"exact": exactly(u.Dialect, staged), "rows": u.read(sqltext.SQL{}), "kept": sqltext.And(kept...),
+		"exact": dialect.Exactly(u.Dialect, staged), "rows": u.read(sqltext.SQL{}), "kept": sqltext.And(kept...),
 	})
 }
 

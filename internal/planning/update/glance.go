@@ -1,6 +1,7 @@
 package update
 
 import (
+	"github.com/xform/xform/internal/sql/dialect"
 	"github.com/xform/xform/internal/sql/plan"
 	"github.com/xform/xform/internal/sql/sqltext"
 )
@@ -40,7 +41,7 @@ func (u *staging) glance(rows sqltext.SQL) plan.Set {
 		group by {columns}
 		having sum(_xf_side) > 0 or sum(_xf_side) < 0 and {removes}{moves_watermark}
 		limit 1`, sqltext.Holes{
-		"fresh": rows, "old": u.Stored, "covered": u.covered(), "columns": exactly(u.Dialect, u.columns),
+		"fresh": rows, "old": u.Stored, "covered": u.covered(), "columns": dialect.Exactly(u.Dialect, u.columns),
 		"removes": u.removes, "moves_watermark": movesWatermark,
 	})}
 }

@@ -196,7 +196,7 @@ func (p *proof) touches(s *step.Step, column splitColumn, input string, log sqlt
 		group by {groups}
 		having sum(_xf_sign) <> 0`, sqltext.Holes{
 		"value": dialect.Cast(s.Dialect, column.Inputs[input].SQL(sqltext.Ident), column.valueType), "log": log,
-		"groups": sqltext.Join(", ", []sqltext.SQL{sqltext.Int(1), exactly(s.Dialect, columns.Pick(p.reads[input]))}),
+		"groups": sqltext.Join(", ", []sqltext.SQL{sqltext.Int(1), dialect.Exactly(s.Dialect, columns.Pick(p.reads[input]))}),
 	})
 }
 

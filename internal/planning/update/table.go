@@ -108,6 +108,9 @@ func keepTable(s *step.Step, spec Spec, hints Hints, policy step.ColumnPolicy) (
 	}
 	spec.Stored, spec.StoredKeys = sqltext.Expr("select {1} from {2}", sqltext.Idents(columns.Names()), table),
 		storedKeys(s, table, columns.Pick(spec.Key))
+	if len(spec.Key) == 0 && spec.Settings.Update == model.Auto {
+		spec.Located = located(s, table, columns)
+	}
 	if changes, err = Stage(s, spec); err != nil {
 		return Changes{}, err
 	}
@@ -120,10 +123,21 @@ func keepTable(s *step.Step, spec Spec, hints Hints, policy step.ColumnPolicy) (
 	load.Why, load.Effect, load.Rows = "Store the rows.", plan.Insert, changes.Loaded
 	change.Why, change.Effect, change.Rows = "Store the changes.", plan.Changes, changes.Delta
 	add := change
+	change.Among = changes.Among
 	add.Why, add.Effect = "Store the new rows.", plan.Insert
 	s.Write(plan.When(spec.Empty, load), plan.When(changes.HasDelta,
 		plan.If{Condition: plan.Any{plan.Is(s.Changed), plan.Is(s.Removed)}, Then: plan.Block{change}, Else: plan.Block{add}}))
 	return changes, nil
+}
+
+// located selects a table's rows with their ids. It is empty if the engine cannot tell those.
+func located(s *step.Step, table sqltext.Table, columns sqltype.Columns) sqltext.SQL {
+	locator, locates := s.Dialect.(dialect.Locator)
+	if !locates || locator.HidesRowID(slices.Concat(columns, s.Warehouse.Relations[table].Columns)) {
+		return sqltext.SQL{}
+	}
+	return sqltext.Expr("select {1}, {2} as {3} from {4} as stored", sqltext.Idents(columns.Names()),
+		locator.RowID(sqltext.Const("stored")), sqltext.Const(plan.RowIDColumn), table)
 }
 
 // storedKeys selects a key from a table whose columns may be about to change. It is empty if the table lacks it.

@@ -40,6 +40,8 @@ type Spec struct {
 	// Stored is a SELECT of the node's stored rows, which is not run while Empty holds.
 	Stored sqltext.SQL
 	Empty  plan.Condition
+	// Located, if not empty, is Stored with plan.RowIDColumn. An auto node then keeps the ids of the rows that it fetches.
+	Located sqltext.SQL
 	// StoredKeys is a SELECT of Key from the stored rows that is valid even while Empty holds, or is empty SQL.
 	StoredKeys sqltext.SQL
 	// StoredOf, if set, is the quickest SELECT of the stored rows of the keys that another gives.
@@ -59,6 +61,8 @@ type Changes struct {
 	// Delta is a SELECT of the change set, with plan.OpColumn, while HasDelta holds.
 	Delta    sqltext.SQL
 	HasDelta plan.Condition
+	// Among is the plan.Apply's for Delta.
+	Among sqltext.SQL
 	// Staged is the work table of the rows read. IsRead holds once an auto node has filled it, and IsPartial if
 	// with only some.
 	Staged            sqltext.Table
@@ -118,7 +122,7 @@ func Stage(s *step.Step, spec Spec) (Changes, error) {
 		}
 		a.plan()
 		changes.IsRead, changes.IsPartial = plan.Is(a.isRead), plan.Not{Condition: plan.Is(a.readsAll)}
-		previous = sqltext.Expr("select * from {1}", a.old)
+		previous, changes.Among = a.oldRows(), a.among()
 	} else {
 		u.planWindow()
 	}

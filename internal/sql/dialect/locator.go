@@ -10,6 +10,8 @@ import (
 type Locator interface {
 	// RowID is the bigint of an alias's row. The table has no column that hides it.
 	RowID(alias sqltext.Fragment) sqltext.SQL
+	// HidesRowID reports whether one of some columns would.
+	HidesRowID(columns sqltype.Columns) bool
 	// IsFound holds for an alias's rows whose RowID a query selects, which it does for few of them.
 	IsFound(alias sqltext.Fragment, ids sqltext.SQL) sqltext.SQL
 }

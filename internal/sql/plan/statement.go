@@ -134,6 +134,9 @@ type Apply struct {
 	// Located says that each changed or removed row has column RowIDColumn, read
 	// in this transaction, if the dialect is a Locator.
 	Located bool
+	// Among, if not empty, is a SELECT of stored rows that has every copy which a Keyless change
+	// removes, with RowIDColumn as read in this transaction. A Locator searches it in the table's place.
+	Among sqltext.SQL
 	// Lookups are those of the table's definition, if its indexes exist and the values may be of any length.
 	Lookups [][]string
 }
