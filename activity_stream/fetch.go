@@ -16,6 +16,8 @@ func RowID(d dialect.Expressions) sqltext.SQL {
 	return sqltext.Expr("{1} as {2}", id, sqltext.Const(plan.RowIDColumn))
 }
 
+func wholeRow(d dialect.Expressions) sqltext.SQL { return sqltext.Expr("stored.*, {1}", RowID(d)) }
+
 // Locating lists the columns beside activity that tell one fetched row from another. A row id is far cheaper than the key.
 func Locating(d dialect.Expressions) sqltext.SQL {
 	if _, locates := d.(dialect.Locator); locates {
@@ -52,7 +54,7 @@ func Fetch(d dialect.Expressions, stream sqltext.Table, searches ...Search) sqlt
 	each := func(columns sqltext.SQL) sqltext.SQL {
 		return sqltext.Each("\nunion all\n", searches, func(search Search) sqltext.SQL { return search.Select(d, stream, columns) })
 	}
-	whole := sqltext.Expr("stored.*, {1}", RowID(d))
+	whole := wholeRow(d)
 	locator, locates := d.(dialect.Locator)
 	if !locates {
 		return each(whole)

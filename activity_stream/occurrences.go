@@ -12,15 +12,18 @@ import (
 // Such a column stays out of their sort, which it would only make wider.
 type Constants map[string]sqltext.SQL
 
-// occurrenceWindow orders one person's rows of one activity. Its second key
-// keeps an anonymous id apart from a customer who is spelled the same.
-func occurrenceWindow(d dialect.Expressions, constants Constants) sqltext.SQL {
+// personKeys tell one person from another. The second keeps an anonymous id apart from a customer who is spelled the same.
+func personKeys(d dialect.Expressions, constants Constants) sqltext.SQL {
+	if !constants["anonymous_customer_id"].IsZero() {
+		return d.Bytewise(sqltext.Const("customer"))
+	}
+	return sqltext.Expr("{1}, customer is null", d.Bytewise(sqltext.Const("coalesce(customer, anonymous_customer_id)")))
+}
+
+// occurrenceWindow orders one person's rows of one activity.
+func occurrenceWindow(d dialect.Expressions, person sqltext.SQL, constants Constants) sqltext.SQL {
 	unlessConstant := func(name string) sqltext.SQL {
 		return sqltext.When(constants[name].IsZero(), sqltext.Expr(", {1}", d.Bytewise(sqltext.Spelling(name))))
-	}
-	person := d.Bytewise(sqltext.Const("customer"))
-	if constants["anonymous_customer_id"].IsZero() {
-		person = sqltext.Expr("{1}, customer is null", d.Bytewise(sqltext.Const("coalesce(customer, anonymous_customer_id)")))
 	}
 	var frame sqltext.SQL
 	if counter, needsFrame := d.(dialect.Counter); needsFrame {
@@ -40,6 +43,20 @@ func occurrenceWindow(d dialect.Expressions, constants Constants) sqltext.SQL {
 // Numbered selects a stream's columns from rows that have all but the two
 // derived ones, and hold every row of each of their people's activities.
 func Numbered(d dialect.Expressions, rows sqltext.SQL, constants Constants) sqltext.SQL {
+	return numbered(d, rows, sqltext.SQL{}, personKeys(d, constants), constants)
+}
+
+// NumberedApart is Numbered in two parts: the rows that have a customer, and the others. The rows have _identity.
+func NumberedApart(d dialect.Expressions, rows sqltext.SQL, constants Constants) (known, anonymous sqltext.SQL) {
+	known = numbered(d, rows, sqltext.Const("where customer is not null"), d.Bytewise(sqltext.Const("customer")), constants)
+	constants = maps.Clone(constants)
+	constants["customer"] = dialect.Cast(d, sqltext.Null, sqltype.Text)
+	// The first test follows from the second, and can be made before the links are joined.
+	return known, numbered(d, rows, sqltext.Const("where _identity in ('open', 'anonymous') and customer is null"),
+		d.Bytewise(sqltext.Const("anonymous_customer_id")), constants)
+}
+
+func numbered(d dialect.Expressions, rows, where, person sqltext.SQL, constants Constants) sqltext.SQL {
 	values := map[string]sqltext.SQL{
 		"activity_occurrence":  dialect.Cast(d, sqltext.Const("row_number() over occurrences"), sqltype.Integer),
 		"activity_repeated_at": sqltext.Const("lead(ts) over occurrences"),
@@ -54,7 +71,10 @@ func Numbered(d dialect.Expressions, rows sqltext.SQL, constants Constants) sqlt
 		from (
 			{rows}
 		) as resolved
-		{window}`, sqltext.Holes{"columns": columns, "rows": rows, "window": occurrenceWindow(d, constants)})
+		{clauses}`, sqltext.Holes{
+		"columns": columns, "rows": rows,
+		"clauses": sqltext.Join("\n", []sqltext.SQL{where, occurrenceWindow(d, person, constants)}),
+	})
 }
 
 // Visible selects the rows of some nodes. If other nodes may yield the same

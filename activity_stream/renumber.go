@@ -52,15 +52,37 @@ func (r Renumbering) TailsQuery() sqltext.SQL {
 		// The plain test could be looked up in the index of customers, where it finds every anonymous row.
 		isAnonymous = sqltext.Const("(stored.customer is null) = wanted.is_anonymous")
 	}
-	return Fetch(r.Dialect, r.Stream,
-		Search{
-			Wanted: sqltext.Expr("select * from {1} where not is_anonymous", r.Touched),
-			On:     sqltext.Expr("stored.customer = wanted.person and {1}", inTail),
-		},
-		Search{
-			Wanted: sqltext.Expr("select * from {1} where is_anonymous", r.Touched),
-			On:     sqltext.Expr("stored.anonymous_customer_id = wanted.person and {1} and {2}", isAnonymous, inTail),
-		})
+	known := Search{
+		Wanted: sqltext.Expr("select * from {1} where not is_anonymous", r.Touched),
+		On:     sqltext.Expr("stored.customer = wanted.person and {1}", inTail),
+	}
+	anonymous := Search{
+		Wanted: sqltext.Expr("select * from {1} where is_anonymous", r.Touched),
+		On:     sqltext.Expr("stored.anonymous_customer_id = wanted.person and {1} and {2}", isAnonymous, inTail),
+	}
+	if sifter, sifts := r.Dialect.(dialect.Sifter); sifts {
+		return sqltext.Expr("{1}\nunion all\n{2}",
+			r.siftedTails(sifter, known.Wanted), anonymous.Select(r.Dialect, r.Stream, wholeRow(r.Dialect)))
+	}
+	return Fetch(r.Dialect, r.Stream, known, anonymous)
+}
+
+// siftedTails finds customers' tails in one scan, by the customer alone. The outer join keeps the activity for afterwards.
+func (r Renumbering) siftedTails(sifter dialect.Sifter, touched sqltext.SQL) sqltext.SQL {
+	reaches := sqltext.Const("coalesce(stored.activity_repeated_at, wanted.since) >= wanted.since")
+	ofCustomers := Search{
+		Wanted: sifter.WithOutlier(sqltext.Expr("select person, min(since) as since from ({1}) as touched group by 1", touched), "person"),
+		On:     sqltext.Expr("stored.customer = wanted.person and {1}", reaches),
+	}
+	return sqltext.New(`
+		select stored.*
+		from (
+			{of_customers}
+		) as stored
+		left join ({touched}) as wanted on stored.customer = wanted.person and stored.activity = wanted.activity
+		where coalesce({reaches}, false)`, sqltext.Holes{
+		"of_customers": ofCustomers.Select(r.Dialect, r.Stream, wholeRow(r.Dialect)), "touched": touched, "reaches": reaches,
+	})
 }
 
 // ChangeSetQuery selects the stream's final change set. Numbering resumes where each tail starts.
@@ -71,7 +93,7 @@ func (r Renumbering) ChangeSetQuery() sqltext.SQL {
 	holes["departed"] = SameStoredRow(r.Dialect, tails, sqltext.Const("departures"))
 	holes["replaced"], holes["row_id"] = SameRow(sqltext.Const("arrivals"), sqltext.Const("departures")),
 		sqltext.Const(plan.RowIDColumn)
-	holes["window"] = occurrenceWindow(r.Dialect, nil)
+	holes["window"] = occurrenceWindow(r.Dialect, personKeys(r.Dialect, nil), nil)
 	holes["occurrence"] = dialect.Cast(r.Dialect, sqltext.Const("earlier_rows + row_number() over occurrences"),
 		sqltype.Integer)
 	return sqltext.New(`

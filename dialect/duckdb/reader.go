@@ -22,17 +22,13 @@ func (spelling) ReadQuery(sql string) (dialect.Query, error) {
 // ReadExpression implements dialect.Reader.
 func (spelling) ReadExpression(sql string) (dialect.Expression, error) {
 	return sqlscan.Expression(sql, func(query string) (dialect.Expression, error) {
-		root, _, err := parseSelect(query)
+		r, err := readEnclosed(query)
 		if err != nil {
 			return dialect.Expression{}, err
 		}
-		var expression dialect.Expression
-		for _, item := range root.Nodes("select_list") {
-			expression.Columns = sqlscan.InOrder(columnsNamed(item, nil))
-			expression.IsColumn = item.Text("class") == "COLUMN_REF" && len(expression.Columns) == 1
-		}
-		expression.Tables, err = tablesRead(root)
-		return expression, err
+		expression := *r.expression
+		expression.Columns, expression.Tables = slices.Clone(expression.Columns), slices.Clone(r.query.Tables)
+		return expression, r.refusal
 	})
 }
 

@@ -9,7 +9,7 @@ func (spelling) WithOutlier(rows sqltext.SQL, column string) sqltext.SQL {
 }
 
 // IsAmong implements dialect.Sifter. An "in" with an "or" for NULL would mark every row.
-func (spelling) IsAmong(value sqltext.Fragment, values sqltext.Table) sqltext.SQL {
+func (spelling) IsAmong(column sqltext.Fragment, values sqltext.Table) sqltext.SQL {
 	return sqltext.Expr("exists (select 1 from {1} as _xf_among (_xf_value) where _xf_value is not distinct from {2})",
-		values, value)
+		values, column)
 }

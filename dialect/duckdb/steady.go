@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -8,9 +9,15 @@ import (
 	"github.com/xform/xform/internal/sql/sqltree"
 )
 
+// errIsExpression spares the parser a text that it would slowly refuse as a SELECT.
+var errIsExpression = errors.New("an expression")
+
 // Unsteady implements dialect.Reader.
 func (spelling) Unsteady(sql string) *sqltree.Obstacle {
 	return sqlscan.Unsteady(sql, func(query string) (*sqltree.Obstacle, error) {
+		if recentReadings.Contains(sqlscan.Enclosed(query)) {
+			return nil, errIsExpression
+		}
 		r, err := read(query)
 		if err != nil {
 			return nil, err

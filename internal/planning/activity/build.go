@@ -38,26 +38,39 @@ func (p *Pass) build() {
 		p.Catalog.Made(p.entry(), activitystream.Columns()),
 	}
 	for _, group := range p.numberingGroups() {
-		rows := sqltext.Each("\nunion all\n", group, member.rows)
-		linked := activitystream.Unlinked(rows)
-		if !identity.Links.IsZero() && slices.ContainsFunc(group, member.receives) {
-			linked = identity.Linked(rows)
+		for _, rows := range p.firstRows(group, identity, aliases) {
+			writes = append(writes, p.apply("Resolve, number and store the first rows.", plan.Insert, rows))
 		}
-		constants := activitystream.Constants{}
-		if len(group) == 1 {
-			constants = group[0].constants()
-		}
-		if aliases.IsZero() {
-			constants["_aliased_from"] = dialect.Cast(p.Dialect, sqltext.Null, sqltype.Text)
-		}
-		writes = append(writes, p.apply("Resolve, number and store the first rows.", plan.Insert,
-			activitystream.Numbered(p.Dialect, activitystream.Aliased(linked, carried, aliases), constants)))
 	}
 	if !aliases.IsZero() {
 		writes = append(writes, p.storeAliases(plan.Insert, aliases))
 	}
 	p.Write(plan.When(p.isNew, plan.Routine("create the table, and store the first rows resolved and numbered",
 		writes, plan.Execs("", p.Dialect.FinishTable(p.definition())))))
+}
+
+// firstRows selects a group's rows, resolved and numbered, in the parts in which they are stored. An
+// engine that searches by scanning gets the anonymous ones apart, so that a search for those skips all others.
+func (p *Pass) firstRows(group []member, identity activitystream.Identity, aliases sqltext.SQL) []sqltext.SQL {
+	rows := sqltext.Each("\nunion all\n", group, member.rows)
+	linked := activitystream.Unlinked(rows)
+	if !identity.Links.IsZero() && slices.ContainsFunc(group, member.receives) {
+		linked = identity.Linked(rows)
+	}
+	constants := activitystream.Constants{}
+	if len(group) == 1 {
+		constants = group[0].constants()
+	}
+	if aliases.IsZero() {
+		constants["_aliased_from"] = dialect.Cast(p.Dialect, sqltext.Null, sqltype.Text)
+	}
+	resolved := activitystream.Aliased(linked, carried, aliases)
+	mayBeAnonymous := func(m member) bool { return m.has("anonymous_customer_id") }
+	if _, scans := p.Dialect.(dialect.Sifter); scans && slices.ContainsFunc(group, mayBeAnonymous) {
+		known, anonymous := activitystream.NumberedApart(p.Dialect, resolved, constants)
+		return []sqltext.SQL{known, anonymous}
+	}
+	return []sqltext.SQL{activitystream.Numbered(p.Dialect, resolved, constants)}
 }
 
 func (m member) rows() sqltext.SQL {

@@ -99,9 +99,8 @@ func (p *Pass) neighboursQuery(holes sqltext.Holes) sqltext.SQL {
 		Wanted: dialect.WithOutlier(p.Dialect, sqltext.New(
 			"select anonymous_customer_id, bool_or(is_relinked) as is_relinked from {devices} group by 1", holes),
 			"anonymous_customer_id"),
-		On: sqltext.Const(`
-			stored.anonymous_customer_id = wanted.anonymous_customer_id
-			and case wanted.is_relinked when true then _identity in ('link', 'open') when false then _identity = 'link' end`),
+		On: sqltext.Expr("stored.anonymous_customer_id = wanted.anonymous_customer_id\nand {1}", sqltext.Const(
+			"case wanted.is_relinked when true then _identity in ('link', 'open') when false then _identity = 'link' end")),
 	}.Select(p.Dialect, p.table, sqltext.New("stored.*, {row_id}", holes))
 	return sqltext.New(`
 		select {locating}, activity, ts, anonymous_customer_id, _identity,

@@ -50,9 +50,6 @@ func (t Touched) Has(value sqltext.SQL) sqltext.SQL {
 
 // picks is Has for a table's rows, by a value to whose type the touched ones may have to be converted.
 func (t Touched) picks(d dialect.Expressions, value sqltext.SQL, from, to sqltype.Type) step.Filter {
-	if sifter, sifts := d.(dialect.Sifter); sifts && from == sqltype.Text {
-		return step.Filter{sifter.IsAmong(value, t.Table)}
-	}
 	touched := sqltext.Const("value")
 	if valueType(to) != from {
 		touched = d.Convert(touched, from, to)
@@ -64,6 +61,14 @@ func (t Touched) picks(d dialect.Expressions, value sqltext.SQL, from, to sqltyp
 		return filter // Under an "or", neither could use an index.
 	}
 	return step.Filter{sqltext.Or(filter...)}
+}
+
+// picksByColumn is picks for a value that is just a column.
+func (t Touched) picksByColumn(d dialect.Expressions, column sqltext.SQL, from, to sqltype.Type) step.Filter {
+	if sifter, sifts := d.(dialect.Sifter); sifts && from == sqltype.Text {
+		return step.Filter{sifter.IsAmong(column, t.Table)}
+	}
+	return t.picks(d, column, from, to)
 }
 
 // touchedShare is the share of a node's rows, as one in so many, above which reading all is cheaper.

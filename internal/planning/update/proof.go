@@ -211,13 +211,16 @@ func (u *staging) provenSplits(touched Touched) (splits []Split, obstacle string
 		found := Split{
 			Name: column.given.Name, Type: column.valueType, Value: value, Filter: touched.Has(value),
 			Touches: map[string]func(sqltext.SQL) sqltext.SQL{}, Obstacles: map[string]string{},
-			Old:     touched.picks(u.Dialect, old(column.stored.Name), column.valueType, column.stored.Type),
+			Old:     touched.picksByColumn(u.Dialect, old(column.stored.Name), column.valueType, column.stored.Type),
 			IsInKey: u.key.Has(column.stored.Name),
 		}
 		filters := map[string]step.Filter{}
 		for input, expression := range column.Inputs {
-			filters[input] = touched.picks(u.Dialect, sqltext.Expr("({1})", expression.SQL(sqltext.Ident)),
-				column.valueType, column.valueType)
+			picks := touched.picks
+			if _, isPlain := expression.Column(); isPlain {
+				picks = touched.picksByColumn
+			}
+			filters[input] = picks(u.Dialect, sqltext.Expr("({1})", expression.SQL(sqltext.Ident)), column.valueType, column.valueType)
 			found.Touches[input] = func(log sqltext.SQL) sqltext.SQL { return p.touches(u.Step, column, input, log) }
 		}
 		for input, obstacle := range column.Obstacles {

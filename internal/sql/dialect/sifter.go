@@ -8,8 +8,8 @@ type Sifter interface {
 	// WithOutlier adds a row to a SELECT, with an unlikely text in one column and NULL in the others. Without
 	// it, the engine would test texts that all start alike, such as cus_1 and cus_2, only by that start.
 	WithOutlier(rows sqltext.SQL, column string) sqltext.SQL
-	// IsAmong holds for a value, NULL too, that a table of one column has.
-	IsAmong(value sqltext.Fragment, values sqltext.Table) sqltext.SQL
+	// IsAmong holds where a table of one column has a column's value, NULL too. It is slow for other expressions.
+	IsAmong(column sqltext.Fragment, values sqltext.Table) sqltext.SQL
 }
 
 // WithOutlier is a Sifter's method, and otherwise leaves the rows as they are.

@@ -115,13 +115,16 @@ func Parameter(offset int) error {
 // expressionPrefix opens the SELECT in which a parser reads an expression.
 const expressionPrefix = "select ("
 
+// Enclosed is a SELECT of an expression.
+func Enclosed(expression string) string { return expressionPrefix + expression + "\n)" }
+
 // Expression checks that SQL is one expression that cannot leave its
 // parentheses, and has read analyse a SELECT of it.
 func Expression(sql string, read func(query string) (dialect.Expression, error)) (dialect.Expression, error) {
 	if err := checkEnclosable(sql); err != nil {
 		return dialect.Expression{}, err
 	}
-	expression, err := read(expressionPrefix + sql + "\n)")
+	expression, err := read(Enclosed(sql))
 	if cause, failed := errors.AsType[*dialect.SyntaxError](err); failed {
 		offset := max(0, cause.Offset-len(expressionPrefix))
 		if offset >= len(sql) {

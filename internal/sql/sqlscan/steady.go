@@ -17,7 +17,7 @@ func Unsteady(sql string, search func(query string) (*sqltree.Obstacle, error)) 
 	first, err := search(sql)
 	if err != nil && checkEnclosable(sql) == nil {
 		shift = len(expressionPrefix)
-		first, err = search(expressionPrefix + sql + "\n)")
+		first, err = search(Enclosed(sql))
 	}
 	if err != nil {
 		first = Unreadable(err)
