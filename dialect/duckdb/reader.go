@@ -22,11 +22,11 @@ func (spelling) ReadQuery(sql string) (dialect.Query, error) {
 // ReadExpression implements dialect.Reader.
 func (spelling) ReadExpression(sql string) (dialect.Expression, error) {
 	return sqlscan.Expression(sql, func(query string) (dialect.Expression, error) {
-		r, err := readEnclosed(query)
+		r, err := read(query)
 		if err != nil {
 			return dialect.Expression{}, err
 		}
-		expression := *r.expression
+		expression := r.expression
 		expression.Columns, expression.Tables = slices.Clone(expression.Columns), slices.Clone(r.query.Tables)
 		return expression, r.refusal
 	})

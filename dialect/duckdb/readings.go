@@ -15,8 +15,8 @@ type reading struct {
 	refusal  error
 	tree     *sqltree.Query
 	unsteady *sqltree.Obstacle
-	// expression is nil unless the SELECT was read as the enclosure of one.
-	expression *dialect.Expression
+	// expression is the one that the SELECT encloses, if any, without its tables.
+	expression dialect.Expression
 }
 
 // recentReadings spare the parser, since a query is read for its tables, its steadiness, its lineage and its splits.
@@ -30,34 +30,16 @@ func read(sql string) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := readingOf(root, end)
-	recentReadings.Add(sql[:end], r)
-	return r, nil
-}
-
-// readEnclosed reads what sqlscan.Enclosed gives.
-func readEnclosed(sql string) (*reading, error) {
-	if known, isKnown := recentReadings.Get(sql); isKnown && known.expression != nil {
-		return known, nil
-	}
-	root, end, err := parseSelect(sql)
-	if err != nil {
-		return nil, err
-	}
-	r := readingOf(root, end)
-	r.expression = &dialect.Expression{}
-	for _, item := range root.Nodes("select_list") {
-		r.expression.Columns = sqlscan.InOrder(columnsNamed(item, nil))
-		r.expression.IsColumn = item.Text("class") == "COLUMN_REF" && len(r.expression.Columns) == 1
-	}
-	recentReadings.Add(sql, r)
-	return r, nil
-}
-
-func readingOf(root sqlscan.Tree, end int) *reading {
 	r := &reading{query: dialect.Query{End: end}, tree: queryOf(root), unsteady: sqlscan.FirstUnsteady(root, judgeSteadiness)}
 	r.tree.Rules = rules
 	r.query.Columns, r.query.MoreColumns = resultColumns(root)
 	r.query.Tables, r.refusal = tablesRead(root)
-	return r
+	if sqlscan.MayEnclose(sql) {
+		for _, item := range root.Nodes("select_list") {
+			r.expression.Columns = sqlscan.InOrder(columnsNamed(item, nil))
+			r.expression.IsColumn = item.Text("class") == "COLUMN_REF" && len(r.expression.Columns) == 1
+		}
+	}
+	recentReadings.Add(sql[:end], r)
+	return r, nil
 }

@@ -21,28 +21,34 @@ func (p *byPerson) fetchPeople(people sqltext.Table) plan.Block {
 	if len(first) == 0 {
 		first = all
 	}
-	holes := sqltext.Holes{
-		"columns": p.streamColumns(first, optionalColumns), "activities": sqltext.Texts(first),
-		"stream": p.Input(p.asked.Stream), "touched": p.touched.Table, "people": people,
-	}
-	block := p.Fill(people, why, sqltext.New(`
-		select {columns} from {stream}
-		where coalesce(customer, anonymous_customer_id) in (select value from {touched}) and activity in ({activities})`, holes))
+	touched := sqltext.Expr("select value from {1}", p.touched.Table)
+	block := p.Fill(people, why, p.scanForPeople(first, touched, touched))
 	others := slices.DeleteFunc(all, func(name string) bool { return slices.Contains(first, name) })
 	if len(others) == 0 {
 		return block
 	}
-	holes["columns"], holes["activities"] = p.streamColumns(others, optionalColumns), sqltext.Texts(others)
-	holes["of_customers"] = p.streamColumns(others, append([]string{"anonymous_customer_id"}, optionalColumns...))
-	holes["customers"] = dialect.WithOutlier(p.Dialect, sqltext.Expr("select customer from {1}", people), "customer")
-	return append(block, plan.Exec{Why: "Add the appended rows of those who have a primary one.", SQL: sqltext.New(`
-		insert into {people}
+	return append(block, plan.Exec{
+		Why: "Add the appended rows of those who have a primary one.",
+		SQL: sqltext.Expr("insert into {1}\n{2}", people, p.scanForPeople(others,
+			dialect.WithOutlier(p.Dialect, sqltext.Expr("select customer from {1}", people), "customer"),
+			sqltext.Expr("select anonymous_customer_id from {1} where customer is null", people))),
+	})
+}
+
+// scanForPeople searches for customers and anonymous ids apart, as a scan can skip rows only by a plain column.
+func (p *byPerson) scanForPeople(activities []string, customers, anonymousIDs sqltext.SQL) sqltext.SQL {
+	return sqltext.New(`
 		select {of_customers} from {stream}
-		where customer in ({customers}) and activity in ({activities})
+		where customer in (
+			{customers}
+		) and activity in ({activities})
 		union all
 		select {columns} from {stream}
-		where anonymous_customer_id in (select anonymous_customer_id from {people} where customer is null)
-			and customer is null and activity in ({activities})`, holes)})
+		where anonymous_customer_id in ({anonymous_ids}) and customer is null and activity in ({activities})`, sqltext.Holes{
+		"of_customers": p.streamColumns(activities, append([]string{"anonymous_customer_id"}, optionalColumns...)),
+		"columns":      p.streamColumns(activities, optionalColumns), "activities": sqltext.Texts(activities),
+		"stream": p.Input(p.asked.Stream), "customers": customers, "anonymous_ids": anonymousIDs,
+	})
 }
 
 func (p *byPerson) probeForPeople() sqltext.SQL {

@@ -118,6 +118,9 @@ const expressionPrefix = "select ("
 // Enclosed is a SELECT of an expression.
 func Enclosed(expression string) string { return expressionPrefix + expression + "\n)" }
 
+// MayEnclose holds for every SELECT that Enclosed gives.
+func MayEnclose(sql string) bool { return strings.HasPrefix(sql, expressionPrefix) }
+
 // Expression checks that SQL is one expression that cannot leave its
 // parentheses, and has read analyse a SELECT of it.
 func Expression(sql string, read func(query string) (dialect.Expression, error)) (dialect.Expression, error) {
