@@ -85,9 +85,9 @@ func (c comparison) keyed() sqltext.SQL {
 	})
 }
 
-// keyless replaces all the copies of each row whose number of copies differs.
-func (c comparison) keyless() sqltext.SQL {
-	bothSides := sqltext.New(`
+// bothSides selects fresh rows with an _xf_side of 1, and the old rows that are compared with -1.
+func bothSides(fresh, old, compared sqltext.SQL) sqltext.SQL {
+	return sqltext.New(`
 		select 1 as _xf_side, * from (
 			{fresh}
 		) as fresh
@@ -95,7 +95,11 @@ func (c comparison) keyless() sqltext.SQL {
 		select -1, * from (
 			{old}
 		) as _xf_old
-		{compared}`, sqltext.Holes{"fresh": c.fresh, "old": c.old, "compared": where(c.compared)})
+		{compared}`, sqltext.Holes{"fresh": fresh, "old": old, "compared": where(compared)})
+}
+
+// keyless replaces all the copies of each row whose number of copies differs.
+func (c comparison) keyless() sqltext.SQL {
 	return sqltext.New(`
 		select case _xf_side when 1 then {add} else {remove} end as {op}, {columns}
 		from (
@@ -104,6 +108,6 @@ func (c comparison) keyless() sqltext.SQL {
 		where _xf_surplus > 0 or {lost}`, sqltext.Holes{
 		"op": op, "add": opAdd, "remove": opRemove, "columns": sqltext.Idents(c.columns.Names()),
 		"lost":    sqltext.And(sqltext.Const("_xf_surplus < 0"), c.mayGo),
-		"counted": dialect.Tally(c.dialect, bothSides, c.columns),
+		"counted": dialect.Tally(c.dialect, bothSides(c.fresh, c.old, c.compared), c.columns),
 	})
 }

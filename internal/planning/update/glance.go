@@ -29,19 +29,12 @@ func (u *staging) glance(rows sqltext.SQL) plan.Set {
 	return plan.Set{Why: "See whether anything differs.", Vars: []sqltext.Var{u.differs()}, Query: sqltext.New(`
 		select true
 		from (
-			select 1 as _xf_side, * from (
-				{fresh}
-			) as fresh
-			union all
-			select -1, * from (
-				{old}
-			) as _xf_old
-			where {covered}
+			{both_sides}
 		) as both_sides
 		group by {columns}
 		having sum(_xf_side) > 0 or sum(_xf_side) < 0 and {removes}{moves_watermark}
 		limit 1`, sqltext.Holes{
-		"fresh": rows, "old": u.Stored, "covered": u.covered(), "columns": dialect.Exactly(u.Dialect, u.columns),
+		"both_sides": bothSides(rows, u.Stored, u.covered()), "columns": dialect.Exactly(u.Dialect, u.columns),
 		"removes": u.removes, "moves_watermark": movesWatermark,
 	})}
 }
