@@ -70,8 +70,9 @@ func (r Renumbering) TailsQuery() sqltext.SQL {
 // siftedTails finds customers' tails in one scan, by the customer alone. The outer join keeps the activity for afterwards.
 func (r Renumbering) siftedTails(sifter dialect.Sifter, touched sqltext.SQL) sqltext.SQL {
 	reaches := sqltext.Const("coalesce(stored.activity_repeated_at, wanted.since) >= wanted.since")
+	people := sqltext.Expr("select person, min(since) as since from ({1}) as touched group by 1", touched)
 	ofCustomers := Search{
-		Wanted: sifter.WithOutlier(sqltext.Expr("select person, min(since) as since from ({1}) as touched group by 1", touched), "person"),
+		Wanted: sifter.WithOutlier(people, "person"),
 		On:     sqltext.Expr("stored.customer = wanted.person and {1}", reaches),
 	}
 	return sqltext.New(`
