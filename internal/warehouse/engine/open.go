@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"time"
 )
@@ -49,7 +50,8 @@ func (e *LockError) Error() string {
 	return fmt.Sprintf("the target is locked by %s (waited %s)", e.Holder, e.Waited)
 }
 
-// AwaitLock calls try at an interval, for as long as it fails with a *LockError and options allow.
+// AwaitLock calls try for as long as it fails with a *LockError and options allow. Each wait is
+// drawn anew around the interval, so that two sessions that step back together do not keep meeting.
 func AwaitLock(ctx context.Context, options Options, interval time.Duration, try func() error) error {
 	deadline := time.Now().Add(options.LockTimeout)
 	for first := true; ; first = false {
@@ -68,7 +70,7 @@ func AwaitLock(ctx context.Context, options Options, interval time.Duration, try
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(min(interval, left)):
+		case <-time.After(min(interval/2+rand.N(interval), left)):
 		}
 	}
 }

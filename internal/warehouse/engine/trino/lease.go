@@ -3,7 +3,6 @@ package trino
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,7 +15,10 @@ import (
 // then looks again: it holds the lease if no other claim is alive, and steps
 // back otherwise. Of two that claim at once, at least one sees the other.
 
-const leasePrefix = "_xf_lease_"
+const (
+	leasePrefix  = "_xf_lease_"
+	lockInterval = time.Second
+)
 
 var errLeaseLost = errors.New("the run lock's lease could not be renewed in time, so another run may have taken it")
 
@@ -26,9 +28,6 @@ type claim struct {
 	// Expires is by the server's clock.
 	Expires time.Time `json:"expires"`
 }
-
-// lockInterval is uneven, so that two sessions that step back do not meet again.
-func lockInterval() time.Duration { return 500*time.Millisecond + rand.N(time.Second) }
 
 func sourceOf(sessionID string) string { return "xform-" + sessionID }
 

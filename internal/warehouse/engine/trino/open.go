@@ -56,7 +56,7 @@ func Open(ctx context.Context, target model.Target, options engine.Options) (eng
 
 func (s *session) takeOver(ctx context.Context, options engine.Options) error {
 	var found stored
-	err := engine.AwaitLock(ctx, options, lockInterval(), func() (err error) {
+	err := engine.AwaitLock(ctx, options, lockInterval, func() (err error) {
 		found, err = s.acquire(ctx, options.Holder)
 		return err
 	})
