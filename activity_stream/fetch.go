@@ -37,8 +37,12 @@ func SameStoredRow(d dialect.Expressions, a, b sqltext.SQL) sqltext.SQL {
 // Search finds the stream's rows, called stored, that match one of a few rows, called wanted.
 type Search struct{ Wanted, On sqltext.SQL }
 
-// Select reads some columns of stored and wanted in one scan. Unless they are few, or the rows are, Fetch is quicker.
-func (s Search) Select(d dialect.Expressions, stream sqltext.Table, columns sqltext.SQL) sqltext.SQL {
+// Rows selects what Fetch does, in one scan. Fetch is quicker, unless few of the columns are used or the rows are few.
+func (s Search) Rows(d dialect.Expressions, stream sqltext.Table) sqltext.SQL {
+	return s.selectOf(d, stream, wholeRow(d))
+}
+
+func (s Search) selectOf(d dialect.Expressions, stream sqltext.Table, columns sqltext.SQL) sqltext.SQL {
 	join := sqltext.Expr("join {1} as stored on\n  {2}", stream, s.On)
 	if prober, probes := d.(dialect.Prober); probes {
 		join = prober.ProbeJoin(stream, sqltext.Const("stored"), s.On)
@@ -52,7 +56,7 @@ func (s Search) Select(d dialect.Expressions, stream sqltext.Table, columns sqlt
 func Fetch(d dialect.Expressions, stream sqltext.Table, searches ...Search) sqltext.SQL {
 	stored := sqltext.Const("stored")
 	each := func(columns sqltext.SQL) sqltext.SQL {
-		return sqltext.Each("\nunion all\n", searches, func(search Search) sqltext.SQL { return search.Select(d, stream, columns) })
+		return sqltext.Each("\nunion all\n", searches, func(search Search) sqltext.SQL { return search.selectOf(d, stream, columns) })
 	}
 	whole := wholeRow(d)
 	locator, locates := d.(dialect.Locator)

@@ -61,8 +61,7 @@ func (r Renumbering) TailsQuery() sqltext.SQL {
 		On:     sqltext.Expr("stored.anonymous_customer_id = wanted.person and {1} and {2}", isAnonymous, inTail),
 	}
 	if sifter, sifts := r.Dialect.(dialect.Sifter); sifts {
-		return sqltext.Expr("{1}\nunion all\n{2}",
-			r.siftedTails(sifter, known.Wanted), anonymous.Select(r.Dialect, r.Stream, wholeRow(r.Dialect)))
+		return sqltext.Expr("{1}\nunion all\n{2}", r.siftedTails(sifter, known.Wanted), anonymous.Rows(r.Dialect, r.Stream))
 	}
 	return Fetch(r.Dialect, r.Stream, known, anonymous)
 }
@@ -82,7 +81,7 @@ func (r Renumbering) siftedTails(sifter dialect.Sifter, touched sqltext.SQL) sql
 		) as stored
 		left join ({touched}) as wanted on stored.customer = wanted.person and stored.activity = wanted.activity
 		where coalesce({reaches}, false)`, sqltext.Holes{
-		"of_customers": ofCustomers.Select(r.Dialect, r.Stream, wholeRow(r.Dialect)), "touched": touched, "reaches": reaches,
+		"of_customers": ofCustomers.Rows(r.Dialect, r.Stream), "touched": touched, "reaches": reaches,
 	})
 }
 

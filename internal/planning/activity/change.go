@@ -101,7 +101,7 @@ func (p *Pass) neighboursQuery(holes sqltext.Holes) sqltext.SQL {
 			"anonymous_customer_id"),
 		On: sqltext.Expr("stored.anonymous_customer_id = wanted.anonymous_customer_id\nand {1}", sqltext.Const(
 			"case wanted.is_relinked when true then _identity in ('link', 'open') when false then _identity = 'link' end")),
-	}.Select(p.Dialect, p.table, sqltext.New("stored.*, {row_id}", holes))
+	}.Rows(p.Dialect, p.table)
 	return sqltext.New(`
 		select {locating}, activity, ts, anonymous_customer_id, _identity,
 			{own} as customer,
